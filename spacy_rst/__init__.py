@@ -1,0 +1,20 @@
+"""RST discourse parsing as a spaCy component. Importing this package loads neither spaCy nor torch."""
+
+from .formats import FormatError, FormatWarning, read, write
+from .formats.disrpt import read_segmentation, write_segmentation
+from .relations import explain
+from .tables import count_relations
+from .tree import Node, Tree
+
+__all__ = [
+    "FormatError",
+    "FormatWarning",
+    "Node",
+    "Tree",
+    "count_relations",
+    "explain",
+    "read",
+    "read_segmentation",
+    "write",
+    "write_segmentation",
+]

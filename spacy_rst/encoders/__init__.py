@@ -1,0 +1,1 @@
+"""Thinc layers that give each token of a Doc a vector."""

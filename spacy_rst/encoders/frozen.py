@@ -1,0 +1,154 @@
+"""The encoder of the shipped models: a learned mix of a frozen transformer's layers."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import torch
+from spacy.tokens import Doc
+from thinc.api import Model, get_torch_default_device, torch2xp
+from thinc.types import Floats2d
+from torch import Tensor
+
+from .. import hub
+from ..files import replacing
+from ..nn.transformer import pool_pieces
+from ..spacing import normalize_space, positions
+
+
+@dataclass
+class Runtime:
+    """How an encoder runs. None of this is saved with a model."""
+
+    device: torch.device | None = None
+    precision: str = "full"
+    path: str | None = None
+    cache: Path | None = None
+
+
+@dataclass
+class FrozenTransformer:
+    """A transformer by name. Its weights stay in the hub's cache, never in a pipeline."""
+
+    name: str
+    revision: str | None
+    layers: list[int]
+    window: int
+    context: int
+    runtime: Runtime = field(default_factory=Runtime)
+
+    @property
+    def folder(self) -> Path:
+        with hub.LOADING:
+            return hub.locate(self.runtime.path or self.name, self.revision)
+
+    def split(self, text: str) -> tuple[Tensor, Tensor]:
+        """The ids of a text's pieces, (pieces,), and their positions, (pieces, 2)."""
+        with hub.LOADING:
+            tokenizer = hub.load_tokenizer(self.folder).backend_tokenizer
+        pieces = tokenizer.encode(text, add_special_tokens=False)
+        spans = positions(text)[np.array(pieces.offsets, dtype=int).reshape(-1, 2)]
+        return torch.tensor(pieces.ids, dtype=torch.long), torch.from_numpy(spans)
+
+    def encode(self, ids: list[Tensor], *, precision: str, mix: Tensor | None) -> list[Tensor]:
+        with hub.LOADING:
+            transformer = hub.load_transformer(
+                self.folder,
+                depth=max(self.layers),
+                device=self.runtime.device or get_torch_default_device(),
+                precision=precision,
+            )
+        return transformer.encode(
+            ids, layers=self.layers, size=self.window, context=self.context, mix=mix
+        )
+
+    def layer_states(self, text: str, ids: Tensor) -> Tensor:
+        """A text's (pieces, layers, width) at full precision, through the cache if there is one."""
+        if self.runtime.cache is None:
+            return self.encode([ids], precision="full", mix=None)[0]
+        path = self.runtime.cache / f"{self._cache_key(text)}.npy"
+        if not path.exists():
+            states = self.encode([ids], precision="full", mix=None)[0]
+            with replacing(path) as scratch, scratch.open("wb") as file:
+                np.save(file, states.half().cpu().numpy())
+        return torch.from_numpy(np.load(path)).float()
+
+    def _cache_key(self, text: str) -> str:
+        # A hub snapshot's folder is named by its commit. A local one can change in place.
+        folder = self.folder
+        is_local = Path(self.runtime.path or self.name).is_dir()
+        files = sorted(folder.iterdir()) if is_local else []
+        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        key = [text, self.name, folder.name, stamps, self.layers, self.window, self.context]
+        return hashlib.sha256(json.dumps(key).encode()).hexdigest()
+
+
+def build_frozen_transformer(
+    name: str,
+    revision: str | None,
+    layers: list[int],
+    window: int = 446,
+    context: int = 32,
+) -> Model[list[Doc], list[Floats2d]]:
+    return Model(
+        "frozen_transformer",
+        _forward,
+        init=_initialize,
+        dims={"nO": None},
+        params={"mix": None},
+        attrs={"transformer": FrozenTransformer(name, revision, list(layers), window, context)},
+    )
+
+
+def frozen_transformers(model: Model) -> list[FrozenTransformer]:
+    """Every frozen transformer inside a model."""
+    return [node.attrs["transformer"] for node in model.walk() if node.name == "frozen_transformer"]
+
+
+def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
+    from transformers import AutoConfig
+
+    transformer = model.attrs["transformer"]
+    model.set_dim("nO", AutoConfig.from_pretrained(transformer.folder).hidden_size)
+    model.set_param("mix", model.ops.alloc1f(len(transformer.layers)))
+
+
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+    transformer: FrozenTransformer = model.attrs["transformer"]
+    mix = torch.tensor(model.ops.to_numpy(model.get_param("mix"))).softmax(0)
+    raw_texts = [doc.text for doc in docs]
+    texts = [normalize_space(text) for text in raw_texts]
+    ids, pieces = zip(*map(transformer.split, texts), strict=True)
+
+    def by_token(n: int, states: Tensor) -> Tensor:
+        spans = docs[n].to_array(["IDX", "LENGTH"]).astype(int).cumsum(1)
+        tokens = torch.from_numpy(positions(raw_texts[n])[spans])
+        return pool_pieces(states, pieces=pieces[n], tokens=tokens)
+
+    def to_thinc(vectors: Tensor) -> Floats2d:
+        return cast(Floats2d, model.ops.asarray(torch2xp(vectors, ops=model.ops)))
+
+    unmixed, outputs = [], []
+    if is_train or transformer.runtime.cache:
+        for n, text in enumerate(texts):
+            states = by_token(n, transformer.layer_states(text, ids[n]))
+            outputs.append(to_thinc(torch.einsum("tlw,l->tw", states, mix.to(states.device))))
+            if is_train:
+                unmixed.append(states)
+    else:
+        mixed = transformer.encode(list(ids), precision=transformer.runtime.precision, mix=mix)
+        outputs = [to_thinc(by_token(n, states)) for n, states in enumerate(mixed)]
+
+    def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
+        d_mix = torch.zeros_like(mix)
+        for states, d_output in zip(unmixed, d_outputs, strict=True):
+            d_vectors = torch.as_tensor(d_output, device=states.device)
+            d_mix += (states * d_vectors[:, None]).sum((0, 2)).cpu()
+        model.inc_grad("mix", model.ops.asarray((mix * (d_mix - mix @ d_mix)).numpy()))
+        return []
+
+    return outputs, backprop

@@ -1,0 +1,88 @@
+"""Treebank files, one tree each."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+from ..dependencies import nary
+from ..files import write_text
+from ..spacing import paragraph_starts
+from ..tree import Tree
+from . import dis, json_tree, rs3, rs3_writer, rsd
+from .builder import Builder
+from .faults import FormatError, FormatWarning, Report, naming
+
+__all__ = ["FORMATS", "FormatError", "FormatWarning", "dumps", "format_of", "read", "write"]
+
+_READERS: dict[str, Callable[[bytes, str | None, Builder], Tree]] = {
+    "rs4": rs3.read,
+    "rs3": rs3.read,
+    "dis": dis.read,
+    "rsd": rsd.read,
+    "json": json_tree.read,
+}
+FORMATS = tuple(_READERS)
+
+
+def format_of(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
+def _known_format(path: Path) -> str:
+    if format_of(path) not in FORMATS:
+        raise FormatError(f"{path}: the suffix must name a tree format: .{', .'.join(FORMATS)}.")
+    return format_of(path)
+
+
+def read(path: str | Path, *, encoding: str | None = None, right_first: bool = False) -> Tree:
+    """Read an rs3, rs4, dis, rsd or JSON file, chosen by its suffix.
+
+    encoding: for a file that is not UTF-8 and does not declare what it is.
+    right_first: nest a nucleus's right satellites inside its left ones, not outside them.
+    """
+    path, causes = Path(path), []  # type: ignore[var-annotated]
+    reader = _READERS[_known_format(path)]
+    with naming(path):
+        try:
+            tree = reader(path.read_bytes(), encoding, Builder(causes.append, right_first=right_first))
+        except LookupError as error:
+            if type(error) is not LookupError:
+                raise
+            raise ValueError(f"{error}. Name the right one with the encoding option.") from None
+    _warn(path, causes)
+    return tree
+
+
+def write(tree: Tree, path: str | Path) -> None:
+    """Write a tree in the format that the suffix names, replacing any file there."""
+    path, causes = Path(path), []  # type: ignore[var-annotated]
+    name = _known_format(path)
+    with naming(path):
+        write_text(path, dumps(tree, name, causes.append))
+    _warn(path, causes)
+
+
+def _warn(path: Path, causes: list[str]) -> None:
+    for cause in dict.fromkeys(causes):
+        warnings.warn(FormatWarning(path, cause), stacklevel=3)
+
+
+def dumps(tree: Tree, name: str, report: Report) -> str:
+    if name == "json":
+        return json_tree.write(tree)
+    extras = {
+        "confidence": any(unit.confidence is not None for unit in tree.units),
+        "sentences": tree.sentence_starts,
+        "paragraphs": paragraph_starts(tree.text.strip()),
+    }
+    if lost := [extra for extra, present in extras.items() if present]:
+        report(f"{name} has no place for {', '.join(lost)}; JSON has")
+    if any((unit.relation or "").casefold() == "span" for unit in tree.units):
+        raise ValueError(f"{name} keeps the name 'span' for nuclei. Rename that relation.")
+    if name == "rsd":
+        return rsd.write(tree)
+    if name == "dis":
+        return dis.write(nary(tree), report)
+    if rs3_writer.NOT_XML.search(tree.text):
+        report("XML has no place for control characters, which became spaces")
+    return rs3_writer.write(nary(tree), rs4=name == "rs4")

@@ -1,0 +1,174 @@
+"""Reading rs3 and rs4, the XML of RSTTool and rstWeb."""
+
+import codecs
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from ..relations import join_label
+from ..tree import Tree
+from .builder import Builder, Child, Piece, children_first, on_a_cycle
+from .faults import decode
+
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
+_LEFT_OUT = {"signal": "signals", "secedge": "secondary edges"}
+
+
+@dataclass
+class Element:
+    """A segment or a group."""
+
+    #: "segment", or a group's type.
+    kind: str
+    id: str
+    parent: str
+    relation: str
+    line: int
+    text: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{'segment' if self.kind == 'segment' else 'group'} {self.id} (line {self.line})"
+
+
+class Document:
+    """The header and the elements of a file."""
+
+    def __init__(self, source: str | bytes, *, first_line: int) -> None:
+        self.elements: list[Element] = []
+        #: By lower-cased relation: the types that the header declares, and its spelling there.
+        self.types: dict[str, set[str]] = defaultdict(set)
+        self.spelling: dict[str, str] = {}
+        self.left_out: set[str] = set()
+        self._segment: Element | None = None
+        self._skipped = first_line - 1
+        self._parser = parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._text
+        parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
+        try:
+            parser.Parse(source, True)
+        except expat.ExpatError as error:
+            raise ValueError(
+                f"line {error.lineno + self._skipped}, column {error.offset + 1}"
+                f"{f', in {self._segment}' if self._segment else ''}: ill-formed XML: "
+                f"{expat.ErrorString(error.code)}. Write & as &amp; and < as &lt;. If the file is "
+                "not UTF-8, name its encoding with the encoding option (--encoding)."
+            ) from None
+
+    @property
+    def _line(self) -> int:
+        return self._parser.CurrentLineNumber + self._skipped
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag, found = tag.lower(), {k.lower(): v.strip() for k, v in attributes.items()}
+        kind = found.get("type", "").lower()
+        if tag == "rel" and found.get("name"):
+            self.spelling.setdefault(found["name"].casefold(), found["name"])
+            self.types[found["name"].casefold()] |= {kind} & {"rst", "multinuc"}
+        elif tag in ("segment", "group"):
+            ids = (found.get(name, "") for name in ("id", "parent", "relname"))
+            element = Element("segment" if tag == "segment" else kind, *ids, self._line)  # type: ignore[call-arg, arg-type]
+            self.elements.append(element)
+            self._segment = element if tag == "segment" else None
+        elif tag in _LEFT_OUT:
+            self.left_out.add(_LEFT_OUT[tag])
+
+    def _end(self, tag: str) -> None:
+        if tag.lower() == "segment":
+            self._segment = None
+
+    def _text(self, text: str) -> None:
+        if self._segment:
+            self._segment.text.append(text)
+
+    def _refuse_entity(self, name: str, *_: object) -> None:
+        raise ValueError(
+            f"line {self._line} has the entity {name!r}, and entities are never expanded. "
+            "Write its text in its place."
+        )
+
+    def labels(self) -> list[str]:
+        nuclearities = {"rst": ["NS", "SN"], "multinuc": ["NN"]}
+        return [
+            join_label(nuclearity, self.spelling[name])
+            for name in self.spelling
+            for kind in self.types[name]
+            for nuclearity in nuclearities[kind]
+        ]
+
+    def parents(self) -> list[int | None]:
+        by_id = defaultdict(list)
+        for n, element in enumerate(self.elements):
+            by_id[element.id].append(n)
+        parents: list[int | None] = []
+        for n, element in enumerate(self.elements):
+            found = by_id.get(element.parent) if element.parent else None
+            if not found and element.parent not in ("", "0"):
+                raise ValueError(
+                    f"{element} names parent {element.parent}, which is not in the file. "
+                    "Reattach it in your editor."
+                )
+            parents.append(self._choose(n, found) if found else None)
+        return parents
+
+    def _choose(self, child: int, namesakes: list[int]) -> int:
+        """Of elements that share an id, the parent is the nearest that can have such a child."""
+        relation = self.elements[child].relation.casefold()
+        needs_group = relation == "span" or self.types[relation] == {"multinuc"}
+
+        def unfitness(n: int) -> tuple[bool, bool, int]:
+            return n == child, needs_group and self.elements[n].kind == "segment", abs(n - child)
+
+        return min(namesakes, key=unfitness)
+
+    def nuclear_relations(self, parent: Element, relations: list[str]) -> set[str]:
+        """Which of its children's lower-cased relations make a child a nucleus of `parent`."""
+        if parent.kind == "segment" or (parent.kind == "span" and "span" in relations):
+            return {"span"}
+        sure = {name for name in relations if name == "span" or self.types[name] == {"multinuc"}}
+        unsure = Counter(name for name in relations if len(self.types[name]) != 1)
+        if sure or unsure:
+            repeated = {name for name, count in unsure.items() if count > 1}
+            lone_nucleus = sum(name in sure for name in relations) == 1
+            return sure | (set(unsure) if lone_nucleus else repeated) or set(unsure)
+        counts = Counter(relations)
+        return {name for name, _ in counts.most_common(1)} if parent.kind != "span" else set()
+
+
+def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not encoding and (declared := _DECLARED.match(data.lstrip())):
+        encoding = declared[1].decode()  # Expat knows no multi-byte legacy encodings.
+    source = decode(data, encoding) if encoding else data
+    stripped = source.lstrip()
+    blank_lines = (source[: len(source) - len(stripped)] + stripped[:1]).splitlines()  # type: ignore[operator]
+    document = Document(stripped, first_line=max(len(blank_lines), 1))
+    if document.left_out:
+        builder.report(f"a tree has no place for its {' and '.join(sorted(document.left_out))}")
+
+    elements, parents = document.elements, document.parents()
+    children: list[list[int]] = [[] for _ in elements]
+    for n, parent in enumerate(parents):
+        if parent is not None:
+            children[parent].append(n)
+    roots = [n for n, parent in enumerate(parents) if parent is None]
+    order = children_first(children, roots)
+    if (n_on_cycle := on_a_cycle(parents, order)) is not None:
+        raise ValueError(f"{elements[n_on_cycle]} is its own ancestor. Break that cycle.")
+
+    pieces: list[Piece | None] = [builder.edu("".join(element.text)) for element in elements]
+    for n in order:
+        found: list[Child] = []
+        for child in children[n]:
+            name = elements[child].relation or "span"
+            if piece := pieces[child]:
+                found.append((piece, document.spelling.setdefault(name.casefold(), name)))
+        nuclear = document.nuclear_relations(elements[n], [name.casefold() for _, name in found])
+        own = [(piece, "span")] if (piece := pieces[n]) else []
+        pieces[n] = builder.unit(
+            own + [child for child in found if child[1].casefold() in nuclear],
+            [child for child in found if child[1].casefold() not in nuclear],
+            str(elements[n]),
+        )
+    return builder.tree([piece for n in roots if (piece := pieces[n])], document.labels())

@@ -1,0 +1,54 @@
+"""Writing rs3 and rs4."""
+
+import re
+from xml.sax.saxutils import escape, quoteattr
+
+from ..relations import UNATTACHED, split_label
+from ..tree import Node, Tree
+
+#: What XML cannot hold, and what an editor would show as a box.
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def write(tree: Tree, *, rs4: bool = False) -> str:
+    edus, nodes = tree.edus, tree.nodes()
+    ids = {unit: n for n, unit in enumerate([*edus, *nodes], 1)}
+    several_roots = (tree.root.nuclearity, tree.root.relation) == ("NN", UNATTACHED)
+    groups = nodes[1:] if several_roots else nodes
+    links: dict[Node, str] = {}
+    for node in groups:
+        for child in node.children:
+            if child.is_satellite:
+                parent, relation = node.nuclei[0], node.relation
+            else:
+                parent, relation = node, node.relation if node.nuclearity == "NN" else "span"
+            links[child] = f' parent="{ids[parent]}" relname={quoteattr(str(relation))}'
+    declared = {
+        (relation, "multinuc" if nuclearity == "NN" else "rst")
+        for nuclearity, relation in map(split_label, tree.labels)
+        if relation != UNATTACHED or any(node.relation == relation for node in groups)
+    }
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        "<rst>",
+        "\t<header>",
+        "\t\t<relations>",
+        *(f'\t\t\t<rel name={quoteattr(name)} type="{kind}"/>' for name, kind in sorted(declared)),
+        "\t\t</relations>",
+        "\t</header>",
+        "\t<body>",
+        *(
+            f'\t\t<segment id="{ids[edu]}"{links.get(edu, "")}>'
+            f"{escape(' '.join(edu.text.split()))}</segment>"
+            for edu in edus
+        ),
+        *(
+            f'\t\t<group id="{ids[node]}" type="{"multinuc" if node.nuclearity == "NN" else "span"}"'
+            f"{links.get(node, '')}/>"
+            for node in groups
+        ),
+        *(["\t\t<secedges/>", "\t\t<signals/>"] if rs4 else []),
+        "\t</body>",
+        "</rst>",
+    ]
+    return NOT_XML.sub(" ", "\n".join(lines)) + "\n"

@@ -1,0 +1,161 @@
+"""Parseval, RST-Parseval and segmentation F1. Positions count non-space characters."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from . import spacing
+from .relations import relation_class
+from .tree import Tree
+
+#: From a constituent's start and end to its nuclearity and relation.
+Constituents = dict[tuple[int, int], tuple[str, str]]
+#: A gold tree and a predicted one, or None where the parser gave none.
+Pair = tuple[Tree, Tree | None]
+
+
+class Tally(NamedTuple):
+    right: int = 0
+    gold: int = 0
+    predicted: int = 0
+
+    @classmethod
+    def of(cls, gold: set[Any], predicted: set[Any]) -> "Tally":
+        return cls(len(gold & predicted), len(gold), len(predicted))
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*tallies, strict=True)))
+
+    @property
+    def f(self) -> float:
+        """F1. Where there was nothing to find and nothing was found, it is 1."""
+        return 2 * self.right / (self.gold + self.predicted) if self.gold + self.predicted else 1.0
+
+    def prf(self) -> dict[str, float]:
+        precision, recall = self.right / max(self.predicted, 1), self.right / max(self.gold, 1)
+        return {"p": precision, "r": recall, "f": self.f, "gold": self.gold}
+
+
+def parseval_constituents(tree: Tree | None) -> Constituents:
+    """The internal nodes of the binary tree (Morey et al. 2017), parents first."""
+    if tree is None:
+        return {}
+    at = spacing.positions(tree.text).tolist()
+    return {
+        (at[start], at[end]): (nuclearity, relation.casefold())
+        for start, end, nuclearity, relation, _ in tree.binarize().units
+        if nuclearity and relation
+    }
+
+
+def rst_parseval_constituents(tree: Tree | None) -> Constituents:
+    """Every node but the root, with its role and its relation to its parent (Marcu 2000)."""
+    if tree is None:
+        return {}
+    at = spacing.positions(tree.text).tolist()
+    constituents = {}
+    for node in tree.binarize().nodes():
+        for child, role in zip(node.children, str(node.nuclearity), strict=True):
+            relation = "span" if role == "N" and node.nuclearity != "NN" else str(node.relation)
+            constituents[at[child.start_char], at[child.end_char]] = (role, relation.casefold())
+    return constituents
+
+
+def tallies(
+    gold: Constituents, predicted: Constituents, *, name_of: Callable[[str], str] = str
+) -> dict[str, Tally]:
+    """Span, Nuclearity, Relation and Full for one document."""
+    views: dict[str, Callable[[str, str], Any]] = {
+        "span": lambda nuclearity, relation: None,
+        "nuclearity": lambda nuclearity, relation: nuclearity,
+        "relation": lambda nuclearity, relation: name_of(relation),
+        "full": lambda nuclearity, relation: (nuclearity, name_of(relation)),
+    }
+    return {
+        metric: Tally.of(
+            *({(span, view(*label)) for span, label in side.items()} for side in (gold, predicted))
+        )
+        for metric, view in views.items()
+    }
+
+
+def segmentation(gold: Tree, predicted: Tree | None, *, inside_sentences: bool = False) -> Tally:
+    def boundaries(tree: Tree | None) -> set[int]:
+        if tree is None:
+            return set()
+        return set(spacing.positions(tree.text)[[e.start_char for e in tree.edus[1:]]].tolist())
+
+    sentences = list(gold.sentence_starts) if inside_sentences else []
+    excluded = set(spacing.positions(gold.text)[sentences].tolist())
+    return Tally.of(boundaries(gold) - excluded, boundaries(predicted) - excluded)
+
+
+def score(pairs: Sequence[Pair]) -> dict[str, Any]:
+    """Every metric, as fractions. For example, `["parseval"]["fine"]["micro"]["full"]`."""
+    for gold, predicted in pairs:
+        if predicted is not None:
+            spacing.check_same_text(gold.text, predicted.text)
+    nodes = [(parseval_constituents(gold), parseval_constituents(other)) for gold, other in pairs]
+    children = [(rst_parseval_constituents(g), rst_parseval_constituents(p)) for g, p in pairs]
+    inside = [
+        segmentation(*pair, inside_sentences=True) for pair in pairs if pair[0].sentence_starts
+    ]
+    return {
+        "documents": len(pairs),
+        "segmentation": {
+            "all": Tally.total(segmentation(*pair) for pair in pairs).f,
+            "inside_sentences": Tally.total(inside).f if inside else None,
+        },
+        "parseval": _averages(nodes),
+        "rst_parseval": _averages(children),
+        "relations": _by_relation(nodes),
+        "confusion": _confusion(nodes),
+    }
+
+
+def _averages(documents: Sequence[tuple[Constituents, Constituents]]) -> dict[str, Any]:
+    averages = {}
+    for labels, name_of in (("fine", str), ("classes", relation_class)):
+        rows = [tallies(*document, name_of=name_of) for document in documents]
+        averages[labels] = {
+            "micro": {metric: Tally.total(row[metric] for row in rows).f for metric in rows[0]},
+            "macro": {metric: fmean(row[metric].f for row in rows) for metric in rows[0]},
+        }
+    return averages
+
+
+def _by_relation(documents: Sequence[tuple[Constituents, Constituents]]) -> dict[str, Any]:
+    """Full precision, recall and F1 of each relation, the most frequent first."""
+    found: dict[str, tuple[set[Any], set[Any]]] = defaultdict(lambda: (set(), set()))
+    for n, document in enumerate(documents):
+        for side, constituents in enumerate(document):
+            for span, (nuclearity, relation) in constituents.items():
+                found[relation][side].add((n, span, nuclearity))
+    ranked = sorted(found, key=lambda relation: (-len(found[relation][0]), relation))
+    return {relation: Tally.of(*found[relation]).prf() for relation in ranked}
+
+
+def _confusion(documents: Sequence[tuple[Constituents, Constituents]]) -> dict[str, Any]:
+    """For each gold relation, what was predicted on the nodes whose span is right."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for gold, predicted in documents:
+        for span in gold:
+            if span in predicted:
+                counts[gold[span][1]][predicted[span][1]] += 1
+    return {relation: dict(row) for relation, row in counts.items()}
+
+
+def rightness(gold: Tree, predicted: Tree) -> list[bool]:
+    """For each node of a binary tree, parents first: whether gold has it, with its label."""
+    expected = parseval_constituents(gold)
+    return [expected.get(span) == label for span, label in parseval_constituents(predicted).items()]
+
+
+def calibration_error(confidences: Sequence[float], is_right: Sequence[bool]) -> float:
+    """Expected calibration error, over ten bins of equal width."""
+    gaps = [0.0] * 10
+    for confidence, right in zip(confidences, is_right, strict=True):
+        gaps[min(int(confidence * 10), 9)] += confidence - right
+    return sum(map(abs, gaps)) / len(confidences)

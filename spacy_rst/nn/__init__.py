@@ -1,0 +1,1 @@
+"""The networks and searches. PyTorch only: nothing here imports spaCy or Thinc."""

@@ -1,0 +1,106 @@
+"""A frozen transformer, cut off above the last layer used and run over overlapping windows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class Window(NamedTuple):
+    """The pieces [start, end) of a text are read; the output is kept for `keep`."""
+
+    text: int
+    start: int
+    end: int
+    keep: slice
+
+
+def windows(text: int, pieces: int, *, size: int, context: int) -> Iterator[Window]:
+    """Cover a text with equal windows that overlap by `context` pieces on either side."""
+    count = max(1, -(-(pieces - 2 * context) // size))
+    step = max(0, -(-(pieces - 2 * context) // count))
+    edges = [0, *(n * step + context for n in range(1, count)), pieces]
+    for first, last in pairwise(edges):
+        yield Window(text, max(first - context, 0), min(last + context, pieces), slice(first, last))
+
+
+class WindowedTransformer:
+    """Reads texts of any length with a BERT-like Hugging Face model."""
+
+    def __init__(self, model: nn.Module, *, start_id: int, end_id: int, pad_id: int) -> None:
+        self.model = model.eval().requires_grad_(False)
+        self.start_id, self.end_id, self.pad_id = start_id, end_id, pad_id
+        self.device = next(model.parameters()).device
+        # A CPU is fastest while a batch fits its cache; a GPU wants few, large batches.
+        self.pad_to, self.batch_pieces = (8, 1024) if self.device.type == "cpu" else (32, 32768)
+
+    @torch.no_grad()
+    def encode(
+        self,
+        texts: Sequence[Tensor],
+        *,
+        layers: Sequence[int],
+        size: int,
+        context: int,
+        mix: Tensor | None = None,
+    ) -> list[Tensor]:
+        """The layer-normalised output of `layers` for each text, which is (pieces,) of ids.
+
+        Returns (pieces, layers, width) for each text, or (pieces, width) if `mix`, which is
+        (layers,), weighs the layers. Mixing here keeps a long text small in memory.
+        """
+        outputs: dict[int, Tensor] = {}
+        for length, batch in self._batches(texts, size=size, context=context):
+            ids = torch.full((len(batch), length), self.pad_id)
+            ids[:, 0] = self.start_id
+            for row, window in zip(ids, batch, strict=True):
+                row[1 : 1 + window.end - window.start] = texts[window.text][window.start : window.end]
+                row[1 + window.end - window.start] = self.end_id
+            used = torch.tensor([window.end - window.start + 2 for window in batch])
+            hidden = self.model(
+                input_ids=ids.to(self.device),
+                attention_mask=(torch.arange(length) < used[:, None]).to(self.device),
+                output_hidden_states=True,
+            ).hidden_states
+            states = torch.stack([hidden[layer].float() for layer in layers], dim=2)
+            states = F.layer_norm(states, states.shape[-1:])
+            if mix is not None:
+                states = (states * mix.to(self.device)[:, None]).sum(2)
+            for row, (text, start, _, keep) in zip(states, batch, strict=True):
+                if text not in outputs:
+                    outputs[text] = row.new_empty((len(texts[text]), *row.shape[1:]))
+                outputs[text][keep] = row[1 + keep.start - start : 1 + keep.stop - start]
+        return [outputs[text] for text in range(len(texts))]
+
+    def _batches(
+        self, texts: Sequence[Tensor], *, size: int, context: int
+    ) -> Iterator[tuple[int, list[Window]]]:
+        # A window's padding follows from its own length, so its neighbours cannot change it.
+        by_length = defaultdict(list)
+        for text, ids in enumerate(texts):
+            for window in windows(text, len(ids), size=size, context=context):
+                padded = -(-(window.end - window.start + 2) // self.pad_to) * self.pad_to
+                by_length[min(padded, size + 2 * context + 2)].append(window)
+        for length, group in by_length.items():
+            rows = max(1, self.batch_pieces // length)
+            for first in range(0, len(group), rows):
+                yield length, group[first : first + rows]
+
+
+def pool_pieces(states: Tensor, *, pieces: Tensor, tokens: Tensor) -> Tensor:
+    """Average the pieces that overlap each token. A token that has none gets zeros.
+
+    states: (pieces, ...). pieces: (pieces, 2) and tokens: (tokens, 2), half-open and in order.
+    Returns (tokens, ...).
+    """
+    first = torch.searchsorted(pieces[:, 1].contiguous(), tokens[:, 0].contiguous(), right=True)
+    last = torch.searchsorted(pieces[:, 0].contiguous(), tokens[:, 1].contiguous())
+    counts = (last - first).clamp(min=0)
+    bags = counts.cumsum(0) - counts
+    members = torch.arange(int(counts.sum())) + (first - bags).repeat_interleave(counts)
+    pooled = F.embedding_bag(members.to(states.device), states.flatten(1), bags.to(states.device))
+    return pooled.view(len(tokens), *states.shape[1:])

@@ -1,0 +1,55 @@
+"""From a tree's character offsets to spaCy's tokens."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from .tree import Tree
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
+
+
+def own_tokens(doc: Doc, start_char: int, end_char: int) -> Span:
+    """The tokens that start within some characters, without space tokens at either end.
+
+    A token that was merged across an EDU boundary thus belongs to one EDU, the first.
+    """
+
+    def text_start(index: int) -> int:
+        token = doc[index]
+        return token.idx + (0 if token.is_space else len(token) - len(token.text.lstrip()))
+
+    tokens = range(len(doc))
+    start, end = (bisect_left(tokens, char, key=text_start) for char in (start_char, end_char))
+    while start < end and doc[start].is_space:
+        start += 1
+    while start < end and doc[end - 1].is_space:
+        end -= 1
+    return doc[start:end]
+
+
+def span_of(doc: Doc, start_char: int, end_char: int) -> Span:
+    """The tokens of a unit or, if merging left it none, the token that swallowed it."""
+    span = own_tokens(doc, start_char, end_char)
+    return span if len(span) else doc.char_span(start_char, end_char, alignment_mode="expand")
+
+
+def edu_spans(tree: Tree) -> list[Span]:
+    """A Span for each EDU that has tokens of its own. A tree from a file gets a Doc of words."""
+    doc = tree.doc or _doc_of_words(tree)
+    spans = (own_tokens(doc, edu.start_char, edu.end_char) for edu in tree.edus)
+    return [span for span in spans if len(span)]
+
+
+def _doc_of_words(tree: Tree) -> Doc:
+    from spacy.lang.lex_attrs import LEX_ATTRS
+    from spacy.tokens import Doc
+    from spacy.util import get_words_and_spaces
+    from spacy.vocab import Vocab
+
+    words = [word for edu in tree.edus for word in re.findall(r"\S+", edu.text)]
+    words, spaces = get_words_and_spaces(words, tree.text)
+    return Doc(Vocab(lex_attr_getters=LEX_ATTRS), words=words, spaces=spaces)  # type: ignore[arg-type]
