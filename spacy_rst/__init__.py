@@ -1,7 +1,8 @@
 """RST discourse parsing as a spaCy component. Importing this package loads neither spaCy nor torch."""
 
-from .formats import FormatError, FormatWarning, read, write
+from .formats import read, write
 from .formats.disrpt import read_segmentation, write_segmentation
+from .formats.faults import FormatError, FormatWarning
 from .relations import explain
 from .tables import count_relations
 from .tree import Node, Tree

@@ -65,8 +65,8 @@ class RSTParser(TrainablePipe):
             transformer.runtime = self.runtime
         return model
 
-    def _ready(self) -> Network:
-        """The network, from `pretrained` if nothing else has supplied one."""
+    def load(self) -> Network:
+        """Load `pretrained` now, unless something has supplied weights. Parsing does so too."""
         with hub.LOADING:
             if shim_of(self.model).network is None and self.pretrained is not None:
                 self._load(SavedModel.read(find(self.pretrained, self.vocab.lang)))
@@ -82,7 +82,7 @@ class RSTParser(TrainablePipe):
     def labels(self) -> tuple[str, ...]:
         """Each pairing of nuclearity and relation that the parser knows, as "NS:causal-cause"."""
         if self.pretrained is not None:
-            self._ready()
+            self.load()
         return tuple(shim_of(self.model).cfg.get("labels", ()))
 
     @property
@@ -118,7 +118,7 @@ class RSTParser(TrainablePipe):
         for n, source in enumerate(sources):
             if len(source):
                 layouts[n] = source.layout(edus_key=self.edus_key, blocks_key=self.blocks_key)
-                self._ready().check(layouts[n], search)
+                self.load().check(layouts[n], search)
         parses: dict[int, list[Parse]] = {}
         budget = BATCH_TOKENS.get(shim_of(self.model).device.type, BATCH_TOKENS["cpu"])
         for batch in _batches({n: len(sources[n]) for n in layouts}, budget):
@@ -154,7 +154,7 @@ class RSTParser(TrainablePipe):
             self.model.initialize(X=[eg.predicted for eg in examples[:1]], Y=list(labels))
             self.cfg["model"] = nlp and nlp.config.interpolate()["components"][self.name]["model"]
         else:
-            old, shim = self._ready(), shim_of(self.model)
+            old, shim = self.load(), shim_of(self.model)
             carry_weights(old, shim.build(shim.cfg["inputs"], adapt_labels(self.labels, labels)))
         self.cfg["calibration"] = None
 
@@ -173,7 +173,7 @@ class RSTParser(TrainablePipe):
         request = Request([self._source(eg.predicted) for eg in examples], {})
         for n, (source, example) in enumerate(zip(request.sources, examples, strict=True)):
             if tree := gold_tree(example.reference):
-                self._ready()
+                self.load()
                 request.layouts[n], gold = source.project(tree, self.labels)
                 request.golds.append(gold)
         if not request.golds:

@@ -12,8 +12,6 @@ from . import dis, json_tree, rs3, rs3_writer, rsd
 from .builder import Builder
 from .faults import FormatError, FormatWarning, Report, naming
 
-__all__ = ["FORMATS", "FormatError", "FormatWarning", "dumps", "format_of", "read", "write"]
-
 _READERS: dict[str, Callable[[bytes, str | None, Builder], Tree]] = {
     "rs4": rs3.read,
     "rs3": rs3.read,
@@ -40,22 +38,22 @@ def read(path: str | Path, *, encoding: str | None = None, right_first: bool = F
     encoding: for a file that is not UTF-8 and does not declare what it is.
     right_first: nest a nucleus's right satellites inside its left ones, not outside them.
     """
-    path, causes = Path(path), []  # type: ignore[var-annotated]
+    causes: list[str] = []
+    tree = load(Path(path), causes.append, encoding=encoding, right_first=right_first)
+    _warn(Path(path), causes)
+    return tree
+
+
+def load(path: Path, report: Report, *, encoding: str | None, right_first: bool = False) -> Tree:
     reader = _READERS[_known_format(path)]
     with naming(path):
-        try:
-            tree = reader(path.read_bytes(), encoding, Builder(causes.append, right_first=right_first))
-        except LookupError as error:
-            if type(error) is not LookupError:
-                raise
-            raise ValueError(f"{error}. Name the right one with the encoding option.") from None
-    _warn(path, causes)
-    return tree
+        return reader(path.read_bytes(), encoding, Builder(report, right_first=right_first))
 
 
 def write(tree: Tree, path: str | Path) -> None:
     """Write a tree in the format that the suffix names, replacing any file there."""
-    path, causes = Path(path), []  # type: ignore[var-annotated]
+    path = Path(path)
+    causes: list[str] = []
     name = _known_format(path)
     with naming(path):
         write_text(path, dumps(tree, name, causes.append))

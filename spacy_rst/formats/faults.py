@@ -34,9 +34,14 @@ def naming(path: Path | str) -> Iterator[None]:
             "encoding with the encoding option, such as `--encoding cp1252` or "
             "`--encoding utf-16`, or save it as UTF-8."
         ) from None
+    except FormatError:
+        raise
     except ValueError as error:
         raise FormatError(f"{path}: {error}") from None
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+    try:
+        return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except LookupError:
+        raise ValueError(f"{encoding!r} is no encoding that Python knows.") from None

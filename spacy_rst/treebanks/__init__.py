@@ -1,0 +1,1 @@
+"""Whole treebanks: their folders, splits and raw texts."""

@@ -1,0 +1,135 @@
+"""Finding a treebank's documents and their splits. docs/treebanks.md lists the layouts."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..files import files_in
+from ..formats import FORMATS, format_of
+from ..formats.faults import decode, naming
+
+SPLITS = ("train", "dev", "test")
+_SPLIT_NAMES = {"training": "train", "development": "dev", "validation": "dev", "valid": "dev"}
+#: The share of documents that a hash gives to a missing dev or test split.
+_HELD_OUT = 0.1
+
+
+@dataclass
+class Document:
+    name: str
+    path: Path
+    #: A text or CoNLL-U file with the original spacing, if the treebank has one.
+    raw: Path | None = None
+    #: Whether `raw` has a sentence on each line.
+    has_lines: bool = False
+    split: str | None = None
+
+
+@dataclass
+class Treebank:
+    root: Path
+    documents: list[Document] = field(default_factory=list)
+    #: For each cause, the names of what was left out.
+    skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def stem(path: Path) -> str:
+    """A document's name: `wsj_0600` for wsj_0600.out.dis."""
+    return path.stem[:-4] if path.stem.lower().endswith(".out") else path.stem
+
+
+def find(root: Path) -> Treebank:
+    """The tree files in a folder, or one file. A document in several formats is taken once."""
+    if not root.exists():
+        raise FileNotFoundError(f"{root} does not exist.")
+    if root.is_file():
+        return Treebank(root.parent, [Document(stem(root), root)])
+    homes = [root / name for name in ("rst/rstweb", *FORMATS) if (root / name).is_dir()]
+    treebank, chosen = Treebank(root), {}  # type: ignore[var-annotated]
+    paths = [path for path in files_in(homes[0] if homes else root) if format_of(path) in FORMATS]
+    for path in sorted(paths, key=lambda path: FORMATS.index(format_of(path))):
+        if chosen.setdefault(path.with_name(stem(path)), path) != path:
+            treebank.skipped["the same document in another format"].append(path.name)
+    repeats = Counter(place.name for place in chosen)
+    texts = _raw_texts(root)
+    for place, path in sorted(chosen.items()):
+        name = place.name if repeats[place.name] == 1 else place.relative_to(root).as_posix()
+        beside = [path.with_suffix(""), place.with_name(f"{place.name}.txt")]
+        raw = next((file for file in beside if file.is_file()), texts.get(name))
+        has_lines = raw is not None and raw.is_relative_to(root / "tokenized")
+        treebank.documents.append(Document(name, path, raw, has_lines))
+    return treebank
+
+
+def _raw_texts(root: Path) -> dict[str, Path]:
+    folders = [root / name for name in ("tokenized", "text", "dep")]
+    files = (file for folder in folders if folder.is_dir() for file in files_in(folder))
+    return {file.stem: file for file in files if format_of(file) in ("txt", "conllu")}
+
+
+def assign_splits(treebank: Treebank) -> bool:
+    """Give documents their splits, and skip those in none. Returns whether any split was named."""
+    listed = _listed_splits(treebank.root)
+    for document in treebank.documents:
+        folders = map(_split_name, document.path.relative_to(treebank.root).parent.parts)
+        by_folder = next((name for name in folders if name in SPLITS), None)
+        document.split = listed.pop(document.name.casefold(), None) or by_folder
+    for name, split in listed.items():
+        if split in SPLITS:
+            treebank.skipped["listed in a split, but has no file"].append(name)
+    is_named = any(document.split for document in treebank.documents)
+    if is_named:
+        for document in treebank.documents:
+            if document.split not in SPLITS:
+                treebank.skipped["not in train, dev or test"].append(document.name)
+        treebank.documents = [doc for doc in treebank.documents if doc.split in SPLITS]
+    for document in treebank.documents:
+        document.split = document.split or "train"
+    named = {document.split for document in treebank.documents}
+    for split in ("dev",) if is_named else ("test", "dev"):
+        if split not in named:
+            _hold_out([doc for doc in treebank.documents if doc.split == "train"], split)
+    return is_named
+
+
+def stable_hash(document: Document, salt: str) -> float:
+    """A number in [0, 1) that follows from the document's name alone."""
+    digest = hashlib.sha256(f"{salt}/{stem(document.path)}".encode()).digest()
+    return int.from_bytes(digest[:6]) / 2**48
+
+
+def _hold_out(documents: list[Document], split: str) -> None:
+    """Move about a tenth of the documents: at least one, and never the last."""
+    ranked = sorted(documents, key=lambda document: stable_hash(document, split))
+    for n, document in enumerate(ranked[:-1]):
+        if n == 0 or stable_hash(document, split) < _HELD_OUT:
+            document.split = split
+
+
+def _split_name(name: str) -> str:
+    return _SPLIT_NAMES.get(name.casefold(), name.casefold())
+
+
+def _listed_splits(root: Path) -> dict[str, str]:
+    """The split of each lower-cased name in splits.md, or in splits/train.txt and its like."""
+    lists: list[tuple[str, str]] = []
+    if (root / "splits.md").is_file():
+        sections = re.split(r"(?m)^[ \t]*#+[ \t]*(\w+).*$", _read(root / "splits.md"))
+        for split, section in zip(sections[1::2], sections[2::2], strict=True):
+            lists += [(split, name) for name in re.findall(r"(?m)^\s*[*+-]\s+(.*\S)", section)]
+    elif (root / "splits").is_dir():
+        for file in files_in(root / "splits"):
+            lists += [(file.stem, line.strip()) for line in _read(file).splitlines() if line.strip()]
+    splits: dict[str, str] = {}
+    for split, name in lists:
+        name = stem(Path(name)) if format_of(Path(name)) in FORMATS else name
+        if splits.setdefault(name.casefold(), _split_name(split)) != _split_name(split):
+            raise ValueError(f"{root} lists {name} in two splits. Keep it in one.")
+    return splits
+
+
+def _read(path: Path) -> str:
+    with naming(path):
+        return decode(path.read_bytes(), None)
