@@ -69,8 +69,8 @@ def _raw_texts(root: Path) -> dict[str, Path]:
     return {file.stem: file for file in files if format_of(file) in ("txt", "conllu")}
 
 
-def assign_splits(treebank: Treebank) -> bool:
-    """Give documents their splits, and skip those in none. Returns whether any split was named."""
+def assign_splits(treebank: Treebank) -> None:
+    """Give documents their splits, and skip those in none."""
     listed = _listed_splits(treebank.root)
     for document in treebank.documents:
         folders = map(_split_name, document.path.relative_to(treebank.root).parent.parts)
@@ -91,7 +91,6 @@ def assign_splits(treebank: Treebank) -> bool:
     for split in ("dev",) if is_named else ("test", "dev"):
         if split not in named:
             _hold_out([doc for doc in treebank.documents if doc.split == "train"], split)
-    return is_named
 
 
 def stable_hash(document: Document, salt: str) -> float:
