@@ -6,10 +6,20 @@ from spacy.util import registry
 from thinc.api import Model
 
 from .encoders.frozen import build_frozen_transformer
+from .encoders.spans import create_byte_spans
+from .encoders.words import build_character_lstm, build_embed, build_static_vectors
+from .nn.chart import ChartNetwork
+from .nn.cky import Decoder
+from .nn.paper_pointer import PaperPointer
 from .nn.pointer import PointerNetwork
+from .nn.shift_reduce import ShiftReduceNetwork
 from .wrapper import wrap
 
 registry.architectures.register("spacy-rst.FrozenTransformer.v1", func=build_frozen_transformer)
+registry.architectures.register("spacy-rst.Embed.v1", func=build_embed)
+registry.architectures.register("spacy-rst.StaticVectors.v1", func=build_static_vectors)
+registry.architectures.register("spacy-rst.CharacterLSTM.v1", func=build_character_lstm)
+registry.misc.register("spacy-rst.byte_spans.v1", func=create_byte_spans)
 
 
 @registry.architectures("spacy-rst.Pointer.v1")
@@ -17,3 +27,59 @@ def build_pointer(
     encoder: Model, width: int = 320, dropout: float = 0.2, average: float = 0.99
 ) -> Model:
     return wrap(encoder, partial(PointerNetwork, width=width, dropout=dropout), average=average)
+
+
+@registry.architectures("spacy-rst.PaperPointer.v1")
+def build_paper_pointer(
+    encoder: Model,
+    over_edus: bool = False,
+    boundary_lstm: bool = False,
+    hidden: int = 400,
+    layers: int = 3,
+    pointer_width: int = 500,
+    label_width: int = 100,
+    dropout: float = 0.33,
+    average: float = 0.0,
+) -> Model:
+    network = partial(
+        PaperPointer,
+        over_edus=over_edus,
+        boundary_lstm=boundary_lstm,
+        hidden=hidden,
+        layers=layers,
+        pointer_width=pointer_width,
+        label_width=label_width,
+        dropout=dropout,
+    )
+    return wrap(encoder, network, average=average)
+
+
+@registry.architectures("spacy-rst.Chart.v1")
+def build_chart(
+    encoder: Model,
+    decoder: Decoder = "partial",
+    hidden: int = 200,
+    layers: int = 1,
+    width: int = 200,
+    dropout: float = 0.2,
+    average: float = 0.99,
+) -> Model:
+    network = partial(
+        ChartNetwork, decoder=decoder, hidden=hidden, layers=layers, width=width, dropout=dropout
+    )
+    return wrap(encoder, network, average=average)
+
+
+@registry.architectures("spacy-rst.ShiftReduce.v1")
+def build_shift_reduce(
+    encoder: Model,
+    hidden: int = 200,
+    layers: int = 1,
+    width: int = 200,
+    dropout: float = 0.2,
+    average: float = 0.99,
+) -> Model:
+    network = partial(
+        ShiftReduceNetwork, hidden=hidden, layers=layers, width=width, dropout=dropout
+    )
+    return wrap(encoder, network, average=average)

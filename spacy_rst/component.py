@@ -147,9 +147,13 @@ class RSTParser(TrainablePipe):
         if not labels and self.pretrained is not None:
             return  # Some other component is being trained.
         if not labels:
-            raise ValueError(f"The training data holds no discourse trees of several EDUs. {NO_TREES}")
+            raise ValueError(
+                f"The training data holds no discourse trees of several EDUs. {NO_TREES}"
+            )
         if moved := sum(self._source(doc).boundaries_inside_tokens(tree) for doc, tree in golds):
-            logger.warning("%d gold EDU boundaries lie inside tokens and move to their ends.", moved)
+            logger.warning(
+                "%d gold EDU boundaries lie inside tokens and move to their ends.", moved
+            )
         if self.pretrained in (None, "auto"):
             self.model.initialize(X=[eg.predicted for eg in examples[:1]], Y=list(labels))
             self.cfg["model"] = nlp and nlp.config.interpolate()["components"][self.name]["model"]

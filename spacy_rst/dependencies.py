@@ -39,7 +39,9 @@ def to_dependencies(tree: Tree, convention: Convention) -> list[Dependency]:
         for previous, child in zip(nuclei, others, strict=False):
             head, height = heads[previous if convention == "chain" else nuclei[0]]
             shares_head = convention == "hirao" and node.nuclearity == "NN"
-            links[child] = links[node] if shares_head else (head, node.relation, node.nuclearity, height)
+            links[child] = (
+                links[node] if shares_head else (head, node.relation, node.nuclearity, height)
+            )
     return [Dependency(n, *links[edu], edu.text) for n, edu in enumerate(edus, 1)]
 
 

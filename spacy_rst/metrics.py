@@ -112,6 +112,7 @@ def score(pairs: Sequence[Pair]) -> dict[str, Any]:
         "rst_parseval": _averages(children),
         "relations": _by_relation(nodes),
         "confusion": _confusion(nodes),
+        "confidence": _confidence(pairs),
     }
 
 
@@ -151,6 +152,32 @@ def rightness(gold: Tree, predicted: Tree) -> list[bool]:
     """For each node of a binary tree, parents first: whether gold has it, with its label."""
     expected = parseval_constituents(gold)
     return [expected.get(span) == label for span, label in parseval_constituents(predicted).items()]
+
+
+def _confidence(pairs: Sequence[Pair]) -> dict[str, Any] | None:
+    """The calibration error, and what is left above some thresholds."""
+    nodes = [
+        (node.confidence, right)
+        for gold, predicted in pairs
+        if predicted is not None
+        for node, right in zip(
+            predicted.binarize().nodes(), rightness(gold, predicted), strict=True
+        )
+        if node.confidence is not None
+    ]
+    if not nodes:
+        return None
+    kept = {
+        t: [right for sure, right in nodes if sure >= t] for t in (0.0, 0.3, 0.5, 0.7, 0.8, 0.9)
+    }
+    return {
+        "calibration_error": calibration_error(*zip(*nodes, strict=True)),
+        "thresholds": [
+            {"at_least": threshold, "kept": len(rights) / len(nodes), "precision": fmean(rights)}
+            for threshold, rights in kept.items()
+            if rights
+        ],
+    }
 
 
 def calibration_error(confidences: Sequence[float], is_right: Sequence[bool]) -> float:

@@ -71,6 +71,11 @@ def find(pretrained: str, lang: str) -> Path:
 def _choose(lang: str) -> str:
     if lang in shipped_names():
         return lang
+    if "xx" not in shipped_names():
+        raise ValueError(
+            f"This copy of spacy-rst has no model for the language {lang!r}, and lacks the "
+            "multilingual one. Reinstall it, or set `pretrained` to a trained model's folder."
+        )
     print(
         f"spacy-rst: there is no model for the language {lang!r}, so the multilingual 'xx' "
         "parses it. It was trained on English and Chinese. Set pretrained='xx' to hide this.",

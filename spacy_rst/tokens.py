@@ -38,13 +38,21 @@ def span_of(doc: Doc, start_char: int, end_char: int) -> Span:
 
 
 def edu_spans(tree: Tree) -> list[Span]:
-    """A Span for each EDU that has tokens of its own. A tree from a file gets a Doc of words."""
-    doc = tree.doc or _doc_of_words(tree)
+    """A Span for each EDU that has tokens of its own."""
+    doc = doc_of(tree)
     spans = (own_tokens(doc, edu.start_char, edu.end_char) for edu in tree.edus)
     return [span for span in spans if len(span)]
 
 
-def _doc_of_words(tree: Tree) -> Doc:
+def count_tokens(span: Span) -> int:
+    return sum(not token.is_space for token in span)
+
+
+def doc_of(tree: Tree) -> Doc:
+    """The tree's Doc. A tree from a file gets one whose tokens are its words."""
+    if tree.doc is not None:
+        return tree.doc
+
     from spacy.lang.lex_attrs import LEX_ATTRS
     from spacy.tokens import Doc
     from spacy.util import get_words_and_spaces

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,6 +27,12 @@ def count_steps(path: Path | None, documents: int, epochs: int = 1) -> int:
 def warmup_linear(rate: float, warmup_steps: int, total_steps: int) -> Iterable[float]:
     """Thinc's schedule, except that a short run spends at most a tenth of its steps warming up."""
     return thinc.api.warmup_linear(rate, min(warmup_steps, total_steps // 10), total_steps + 1)
+
+
+@registry.schedules("spacy-rst.exponential.v1")
+def exponential(rate: float, factor: float, steps: int) -> Iterable[float]:
+    """A rate that shrinks by `factor` over every `steps` steps."""
+    return (rate * factor ** (step / steps) for step in count())
 
 
 @registry.batchers("spacy-rst.batch_by_documents.v1")

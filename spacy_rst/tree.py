@@ -66,7 +66,9 @@ class Tree:
             while open_units and self.units[open_units[-1]].end <= unit.start:
                 open_units.pop()
             if n and (not open_units or self.units[open_units[-1]].end < unit.end):
-                raise ValueError(f"the unit at characters {unit.start}-{unit.end} nests in no other")
+                raise ValueError(
+                    f"the unit at characters {unit.start}-{unit.end} nests in no other"
+                )
             self._parents.append(open_units[-1] if n else None)
             if n:
                 self._children[open_units[-1]].append(n)

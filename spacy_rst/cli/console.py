@@ -22,9 +22,9 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-def progress(items: Iterable[Any], **options: Any) -> Iterable[Any]:
+def progress(items: Iterable[Any] | None) -> tqdm:
     """A progress bar on a terminal, once a job has taken a second."""
-    return tqdm(items, unit="doc", delay=1, leave=False, disable=None, **options)
+    return tqdm(items, unit="doc", delay=1, leave=False, disable=None)
 
 
 def plain_errors(command: Callable[..., None]) -> Callable[..., None]:

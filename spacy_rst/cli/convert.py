@@ -11,6 +11,7 @@ from wasabi import table
 from .. import formats
 from ..files import replacing, write_text
 from ..formats import disrpt
+from ..formats.disrpt import SEGMENTATIONS
 from ..formats.faults import naming
 from ..tree import Tree
 from ..treebanks import layout
@@ -18,7 +19,6 @@ from ..treebanks.layout import Document
 from .console import Encoding, Notes, Overwrite, check_free, choice, say
 from .treebank import Relations, RightFirst, Unattached, load_all, make_loader
 
-SEGMENTATIONS = ("tok", "conllu")
 Loaded = list[tuple[Document, Tree]]
 
 
@@ -49,7 +49,9 @@ def convert(
     targets = (*formats.FORMATS, *SEGMENTATIONS, "spacy")
     is_file = formats.format_of(output) in targets and not output.is_dir()
     if to is None and not is_file:
-        raise ValueError(f"Name a format with --to, or by the output's suffix: {', '.join(targets)}.")
+        raise ValueError(
+            f"Name a format with --to, or by the output's suffix: {', '.join(targets)}."
+        )
     to = choice(to or output.suffix, targets, "--to")
     if is_file and to != formats.format_of(output):
         raise ValueError(f"--to is {to}, but the output is named {output.name}. Change one.")
@@ -95,7 +97,9 @@ def _plan(loaded: Loaded, output: Path, to: str, is_file: bool) -> dict[Path, Lo
     for document, tree in loaded:
         folder = document.path.absolute().parent.relative_to(common)
         name = document.split if to == "spacy" else folder / layout.stem(document.path)
-        files.setdefault(output if is_file else output / f"{name}.{to}", []).append((document, tree))
+        files.setdefault(output if is_file else output / f"{name}.{to}", []).append(
+            (document, tree)
+        )
     for path, group in files.items():
         if len(group) > 1 and to in formats.FORMATS:
             raise ValueError(
@@ -147,4 +151,6 @@ def _summarise(loaded: Loaded) -> None:
         if trees := [tree for document, tree in loaded if document.split == split]:
             used = Counter(str(node.relation).casefold() for tree in trees for node in tree.nodes())
             rows.append((split or "all", len(trees), sum(len(t.edus) for t in trees), len(used)))
-    say(table(rows, header=("", "documents", "EDUs", "relations"), aligns=tuple("lrrr")).strip("\n"))
+    say(
+        table(rows, header=("", "documents", "EDUs", "relations"), aligns=tuple("lrrr")).strip("\n")
+    )

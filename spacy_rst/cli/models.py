@@ -37,7 +37,9 @@ def calibrate(
     if not (folder / "config.cfg").is_file():
         raise FileNotFoundError(f"{pipeline} holds no trained pipeline: it has no config.cfg.")
     nlp, parser = load_pipeline(str(folder), "xx", read_settings(None, device))
-    examples = [make_example(nlp, doc, keep_tokens=keep_tokens) for doc in read_docs(dev, nlp.vocab)]
+    examples = [
+        make_example(nlp, doc, keep_tokens=keep_tokens) for doc in read_docs(dev, nlp.vocab)
+    ]
     with nlp.select_pipes(disable=parser.name):
         docs = nlp.pipe(example.predicted for example in examples)
         for example, doc in zip(examples, docs, strict=True):

@@ -48,7 +48,9 @@ def read_settings(settings: list[str] | None, device: str | None) -> dict[str, A
     for setting in settings or []:
         key, equals, value = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise ValueError(f"--set takes a name and a value, as in beam_width=5, not {setting!r}.")
+            raise ValueError(
+                f"--set takes a name and a value, as in beam_width=5, not {setting!r}."
+            )
         try:
             is_word = value.lower() in ("true", "false", "null")
             config[key] = srsly.json_loads(value.lower() if is_word else value)
@@ -69,7 +71,7 @@ def load_pipeline(model: str, lang: str, config: dict[str, Any]) -> tuple[Langua
     if model not in shipped_names() and (folder / "config.cfg").is_file():
         components = spacy.util.load_config(folder / "config.cfg")["components"]
         names = [name for name, found in components.items() if found.get("factory") == "rst_parser"]
-        nlp = spacy.load(folder, config={"components": {name: config for name in names}})
+        nlp = spacy.load(folder, config={"components": dict.fromkeys(names, config)})
         nlp.max_length = MAX_CHARACTERS
     else:
         nlp, names, config = blank(lang), [], {"pretrained": model, **config}

@@ -57,5 +57,9 @@ def load_all(
             notes.skip("malformed", [document.name])
             invalid += 1
     if invalid and not skip_invalid:
-        way_out = "" if skip_invalid is None else " Nothing was written. Mend them, or pass --skip-invalid."
+        way_out = (
+            ""
+            if skip_invalid is None
+            else " Nothing was written. Mend them, or pass --skip-invalid."
+        )
         raise ValueError(f"Malformed files: {invalid}.{way_out}")

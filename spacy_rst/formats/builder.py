@@ -65,7 +65,9 @@ class Builder:
             tail = [self._node([*(piece for piece, _ in run), *tail], "NN", relation, place)]
         return tail[0]
 
-    def unit(self, nuclei: Sequence[Child], satellites: Sequence[Child], place: str) -> Piece | None:
+    def unit(
+        self, nuclei: Sequence[Child], satellites: Sequence[Child], place: str
+    ) -> Piece | None:
         """Join the nuclei, and nest the satellites around them, nearest first."""
         if not nuclei and satellites:
             self.report("a satellite has no nucleus with any text, and took its place")
@@ -86,7 +88,9 @@ class Builder:
         left = [child for child in reversed(outer) if child[0] < core]
         right = [child for child in outer if child[0] > core]
         for piece, relation in right + left if self.right_first else left + right:
-            core = self._node(sorted([piece, core]), "SN" if piece < core else "NS", relation, place)
+            core = self._node(
+                sorted([piece, core]), "SN" if piece < core else "NS", relation, place
+            )
         return core
 
     def tree(self, roots: Sequence[Piece], labels: Iterable[str] = ()) -> Tree:

@@ -96,7 +96,9 @@ def write(tree: Tree, report: Report) -> str:
             safe = text.replace("_!", "_ !").replace("<P>", "<P >")
             if safe != text:
                 report("dis has no escapes, so a space was put inside each _! and <P> in the text")
-            lines.append(f"{indent}( {role} (leaf {first[node.start_char]}){link} (text _!{safe}_!) )")
+            lines.append(
+                f"{indent}( {role} (leaf {first[node.start_char]}){link} (text _!{safe}_!) )"
+            )
         else:
             span = f"(span {first[node.start_char]} {last[node.end_char]})"
             lines.append(f"{indent}( {role} {span}{link}")

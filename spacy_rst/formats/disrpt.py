@@ -11,6 +11,7 @@ from ..spacing import normalize_space
 from ..tree import Tree
 from .faults import decode, naming
 
+SEGMENTATIONS = ("tok", "conllu")
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[ _]id\s*=\s*(.*))?", re.IGNORECASE)
 _STARTS_EDU = {"seg=b-seg", "beginseg=yes"}
 
@@ -67,7 +68,7 @@ def write_segmentation(documents: Mapping[str, Any], path: str | Path) -> None:
     """Write the EDUs of parsed Docs, trees or Segmentations, by id, as .tok or .conllu."""
     path = Path(path)
     with naming(path):
-        if path.suffix.lower() not in (".tok", ".conllu"):
+        if path.suffix.lower()[1:] not in SEGMENTATIONS:
             raise ValueError("the suffix must be .tok or .conllu.")
         write_text(path, dumps(documents, sentences=path.suffix.lower() == ".conllu"))
 

@@ -6,6 +6,10 @@ from pathlib import Path
 
 #: Takes what a reader or writer had to change or leave out.
 Report = Callable[[str], None]
+NAME_THE_ENCODING = (
+    "Name the file's encoding with the encoding option, such as `--encoding cp1252` or "
+    "`--encoding utf-16`, or save it as UTF-8."
+)
 
 
 class FormatError(ValueError):
@@ -29,11 +33,8 @@ def naming(path: Path | str) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
-        raise FormatError(
-            f"{path}: byte {error.start} is not {error.encoding.upper()}. Name the file's "
-            "encoding with the encoding option, such as `--encoding cp1252` or "
-            "`--encoding utf-16`, or save it as UTF-8."
-        ) from None
+        cause = f"byte {error.start} is not {error.encoding.upper()}"
+        raise FormatError(f"{path}: {cause}. {NAME_THE_ENCODING}") from None
     except FormatError:
         raise
     except ValueError as error:

@@ -63,8 +63,16 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
     try:
         return from_json(json.loads(decode(data, encoding)))
     except json.JSONDecodeError as error:
-        raise ValueError(f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}.") from None
+        raise ValueError(
+            f"line {error.lineno}, column {error.colno}: bad JSON: {error.msg}."
+        ) from None
 
 
 def write(tree: Tree) -> str:
-    return json.dumps(to_json(tree), ensure_ascii=False) + "\n"
+    return to_line(to_json(tree))
+
+
+def to_line(data: dict[str, Any]) -> str:
+    """One line of JSON, also for a reader that ends lines at Unicode's separators."""
+    escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    return json.dumps(data, ensure_ascii=False).translate(escapes) + "\n"

@@ -39,7 +39,9 @@ def _row(line: int, content: str) -> Row:
 
 
 def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
-    lines = enumerate(decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    lines = enumerate(
+        decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1
+    )
     rows = [_row(n, line) for n, line in lines if line.strip() and not line.startswith("#")]
     if any(row.has_features for row in rows):
         builder.report("a tree has no place for its feature columns")
@@ -51,19 +53,25 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
     for n, row in enumerate(rows):
         if row.head != "0":
             if row.head not in index:
-                raise ValueError(f"line {row.line} names head {row.head}, which is not in the file.")
+                raise ValueError(
+                    f"line {row.line} names head {row.head}, which is not in the file."
+                )
             dependents[index[row.head]].append(n)
     roots = [n for n, row in enumerate(rows) if row.head == "0"]
     order = children_first(dependents, roots)
     if (cycle := on_a_cycle([index.get(row.head) for row in rows], order)) is not None:
-        raise ValueError(f"the EDU on line {rows[cycle].line} is its own ancestor. Break that cycle.")
+        raise ValueError(
+            f"the EDU on line {rows[cycle].line} is its own ancestor. Break that cycle."
+        )
 
     pieces = [builder.edu(row.text) for row in rows]
     for n in order:
         for step in _steps(n, dependents[n], rows):
             children: list[Child] = [(p, rows[d].relation) for d in step if (p := pieces[d])]
             is_nucleus = rows[step[0]].is_nucleus
-            own = [(p, rows[step[0]].relation if is_nucleus else "span")] if (p := pieces[n]) else []
+            own = (
+                [(p, rows[step[0]].relation if is_nucleus else "span")] if (p := pieces[n]) else []
+            )
             nuclei, satellites = (own + children, []) if is_nucleus else (own, children)
             pieces[n] = builder.unit(nuclei, satellites, f"the unit headed on line {rows[n].line}")
     return builder.tree([piece for n in roots if (piece := pieces[n])])
@@ -72,11 +80,16 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
 def _steps(head: int, dependents: list[int], rows: list[Row]) -> list[list[int]]:
     """The groups in which dependents attach: lowest first, and never past a nearer one."""
     height = {}
-    for side in ([d for d in reversed(dependents) if d < head], [d for d in dependents if d > head]):
+    for side in (
+        [d for d in reversed(dependents) if d < head],
+        [d for d in dependents if d > head],
+    ):
         highest = (-1, 0)
         for before, d in zip([None, *side], side, strict=False):
             kind = rows[d].is_nucleus and rows[d].relation
-            changes = before is not None and kind != (rows[before].is_nucleus and rows[before].relation)
+            changes = before is not None and kind != (
+                rows[before].is_nucleus and rows[before].relation
+            )
             highest = max((highest[0], highest[1] + changes), (rows[d].height, 0))
             height[d] = (*highest, not kind, kind or "")
     ranked = sorted(dependents, key=height.__getitem__)
@@ -86,7 +99,9 @@ def _steps(head: int, dependents: list[int], rows: list[Row]) -> list[list[int]]
 def write(tree: Tree) -> str:
     lines = []
     for edu in to_dependencies(tree, "li"):
-        relation = f"{edu.relation}_{'m' if edu.nuclearity == 'NN' else 'r'}" if edu.head else "ROOT"
+        relation = (
+            f"{edu.relation}_{'m' if edu.nuclearity == 'NN' else 'r'}" if edu.head else "ROOT"
+        )
         cells = [edu.id, edu.text, edu.height, "_", "_", "_", edu.head, relation, "_", "_"]
         lines.append("\t".join(" ".join(str(cell).split()) for cell in cells) + "\n")
     return "".join(lines)

@@ -21,6 +21,11 @@ class Boundaries:
     #: The boundaries that must end an EDU.
     certain: Tensor
 
+    @property
+    def edus(self) -> Tensor:
+        """The segmentation, for a decoder that does not segment by itself."""
+        return self.probs > 0.5
+
 
 class BoundaryScorer(nn.Module):
     """Tells from the tokens on either side whether a boundary is none, an EDU's or a sentence's."""

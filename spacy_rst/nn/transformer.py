@@ -58,7 +58,9 @@ class WindowedTransformer:
             ids = torch.full((len(batch), length), self.pad_id)
             ids[:, 0] = self.start_id
             for row, window in zip(ids, batch, strict=True):
-                row[1 : 1 + window.end - window.start] = texts[window.text][window.start : window.end]
+                row[1 : 1 + window.end - window.start] = texts[window.text][
+                    window.start : window.end
+                ]
                 row[1 + window.end - window.start] = self.end_id
             used = torch.tensor([window.end - window.start + 2 for window in batch])
             hidden = self.model(

@@ -34,6 +34,10 @@ class Treebank:
     #: For each cause, the names of what was left out.
     skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
+    @property
+    def has_splits(self) -> bool:
+        return any(document.split for document in self.documents)
+
 
 def stem(path: Path) -> str:
     """A document's name: `wsj_0600` for wsj_0600.out.dis."""
@@ -69,8 +73,8 @@ def _raw_texts(root: Path) -> dict[str, Path]:
     return {file.stem: file for file in files if format_of(file) in ("txt", "conllu")}
 
 
-def assign_splits(treebank: Treebank) -> None:
-    """Give documents their splits, and skip those in none."""
+def read_splits(treebank: Treebank) -> None:
+    """Give documents the splits that the treebank names, if any, and skip those in none."""
     listed = _listed_splits(treebank.root)
     for document in treebank.documents:
         folders = map(_split_name, document.path.relative_to(treebank.root).parent.parts)
@@ -79,12 +83,17 @@ def assign_splits(treebank: Treebank) -> None:
     for name, split in listed.items():
         if split in SPLITS:
             treebank.skipped["listed in a split, but has no file"].append(name)
-    is_named = any(document.split for document in treebank.documents)
-    if is_named:
+    if treebank.has_splits:
         for document in treebank.documents:
             if document.split not in SPLITS:
                 treebank.skipped["not in train, dev or test"].append(document.name)
         treebank.documents = [doc for doc in treebank.documents if doc.split in SPLITS]
+
+
+def assign_splits(treebank: Treebank) -> None:
+    """Give every document a split: the treebank's own, or else one that follows from its name."""
+    read_splits(treebank)
+    is_named = treebank.has_splits
     for document in treebank.documents:
         document.split = document.split or "train"
     named = {document.split for document in treebank.documents}
@@ -120,7 +129,9 @@ def _listed_splits(root: Path) -> dict[str, str]:
             lists += [(split, name) for name in re.findall(r"(?m)^\s*[*+-]\s+(.*\S)", section)]
     elif (root / "splits").is_dir():
         for file in files_in(root / "splits"):
-            lists += [(file.stem, line.strip()) for line in _read(file).splitlines() if line.strip()]
+            lists += [
+                (file.stem, line.strip()) for line in _read(file).splitlines() if line.strip()
+            ]
     splits: dict[str, str] = {}
     for split, name in lists:
         name = stem(Path(name)) if format_of(Path(name)) in FORMATS else name

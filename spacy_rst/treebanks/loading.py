@@ -30,11 +30,15 @@ class Loader:
     skip_masked: bool = True
 
     def load(self, document: Document, report: Report) -> Tree:
-        tree = formats.load(document.path, report, encoding=self.encoding, right_first=self.right_first)
+        tree = formats.load(
+            document.path, report, encoding=self.encoding, right_first=self.right_first
+        )
         if self.skip_masked and is_masked(tree):
             raise Skipped("underscores stand in place of its text")
         if self.raw_text and document.raw and formats.format_of(document.path) != "json":
-            raw, starts = read_raw(document.raw, has_lines=document.has_lines, encoding=self.encoding)
+            raw, starts = read_raw(
+                document.raw, has_lines=document.has_lines, encoding=self.encoding
+            )
             tree = with_raw_text(tree, raw, starts, report)
         if self.unattached == "skip" and tree.relations(UNATTACHED):
             raise Skipped("it is not one tree")
