@@ -1,4 +1,4 @@
-"""RST discourse parsing as a spaCy component. Importing this package loads neither spaCy nor torch."""
+"""RST discourse parsing as a spaCy component. Importing it loads neither spaCy nor torch."""
 
 from .formats import read, write
 from .formats.disrpt import read_segmentation, write_segmentation

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from .nn import int8
 from .nn.transformer import WindowedTransformer
 
 _FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.*", "merges.txt", "*.model"]
@@ -71,6 +72,12 @@ def load_tokenizer(folder: Path) -> Any:
     return tokenizer
 
 
+def fastest_precision(device: torch.device) -> str:
+    if device.type == "cuda":
+        return "half"
+    return "int8" if device.type == "cpu" and int8.is_supported() else "full"
+
+
 @functools.cache
 def load_transformer(
     folder: Path, *, depth: int, device: torch.device, precision: str
@@ -89,9 +96,11 @@ def load_transformer(
         model = AutoModel.from_pretrained(
             folder, config=config, local_files_only=True, use_safetensors=True, dtype=torch.float32
         )
+    if precision == "int8":
+        int8.quantize(model)
     tokenizer = load_tokenizer(folder)
     return WindowedTransformer(
-        model.to(device),
+        model.to(device, torch.float16 if precision == "half" else torch.float32),
         start_id=tokenizer.cls_token_id,
         end_id=tokenizer.sep_token_id,
         pad_id=tokenizer.pad_token_id,

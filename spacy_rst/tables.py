@@ -31,7 +31,7 @@ def to_records(tree: Tree) -> list[dict[str, Any]]:
 
 
 def count_relations(trees: Iterable[Any], *, min_confidence: float = 0.0) -> Counter[str]:
-    """How often each relation holds in some trees or parsed Docs. A list of n items counts n - 1."""
+    """How often each relation holds in some trees or Docs. A list of n items counts n - 1."""
     counts: Counter[str] = Counter()
     for item in trees:
         tree = item if item is None or isinstance(item, Tree) else item._.rst_tree

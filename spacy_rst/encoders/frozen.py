@@ -55,12 +55,13 @@ class FrozenTransformer:
         return torch.tensor(pieces.ids, dtype=torch.long), torch.from_numpy(spans)
 
     def encode(self, ids: list[Tensor], *, precision: str, mix: Tensor | None) -> list[Tensor]:
+        device = self.runtime.device or get_torch_default_device()
         with hub.LOADING:
             transformer = hub.load_transformer(
                 self.folder,
                 depth=max(self.layers),
-                device=self.runtime.device or get_torch_default_device(),
-                precision=precision,
+                device=device,
+                precision=hub.fastest_precision(device) if precision == "auto" else precision,
             )
         return transformer.encode(
             ids, layers=self.layers, size=self.window, context=self.context, mix=mix

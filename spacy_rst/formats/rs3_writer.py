@@ -43,8 +43,8 @@ def write(tree: Tree, *, rs4: bool = False) -> str:
             for edu in edus
         ),
         *(
-            f'\t\t<group id="{ids[node]}" type="{"multinuc" if node.nuclearity == "NN" else "span"}"'
-            f"{links.get(node, '')}/>"
+            f'\t\t<group id="{ids[node]}" '
+            f'type="{"multinuc" if node.nuclearity == "NN" else "span"}"{links.get(node, "")}/>'
             for node in groups
         ),
         *(["\t\t<secedges/>", "\t\t<signals/>"] if rs4 else []),

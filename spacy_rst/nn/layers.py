@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
-    """Pick vectors from each text. rows: (texts, n, width). index: (texts, m) → (texts, m, width)."""
+    """From rows, (texts, n, width), pick index, (texts, m). Returns (texts, m, width)."""
     texts, n, width = rows.shape
     flat = index + n * torch.arange(texts, device=index.device)[:, None]
     return rows.reshape(-1, width).index_select(0, flat.flatten()).view(texts, -1, width)

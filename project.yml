@@ -1,0 +1,104 @@
+title: spacy-rst
+description: >
+  Train and score RST parsers. `spacy project run train` reproduces the shipped English model.
+  Change a variable with `spacy project run train . --vars.NAME=VALUE`; docs/training.md lists them.
+
+vars:
+  # The corpus goes to corpus/NAME, and the trained pipeline to training/NAME.
+  name: en
+  # Treebanks' folders. GUM is fetched if it is missing from assets/gum.
+  gum: assets/gum
+  gum_repo: https://github.com/amir-zeldes/gum
+  gcdt: assets/gcdt
+  rstdt: assets/rstdt
+  treebank: ${vars.gum}
+  # How the treebank is read: see `spacy rst convert --help`.
+  lang: en
+  relations: none
+  unattached: keep
+  max_train: 0
+  convert_options: ""
+  # What is trained. An empty value, or 0 epochs, keeps what the config says.
+  config: configs/default.cfg
+  encoder: ""
+  revision: ""
+  layers: ""
+  epochs: 0
+  seed: 0
+  start: ""
+  gpu_id: -1
+  # The experiments to run, with commas between their names. Empty means all.
+  only: ""
+  # Shorthands for the commands below.
+  reading: --to spacy --overwrite --max-train ${vars.max_train} ${vars.convert_options}
+  fitting: >-
+    --config '${vars.config}' --encoder '${vars.encoder}' --revision '${vars.revision}'
+    --layers '${vars.layers}' --epochs ${vars.epochs} --seed ${vars.seed} --start '${vars.start}'
+    --gpu-id ${vars.gpu_id}
+
+directories: [assets, corpus, training]
+
+assets:
+  - dest: assets/gum
+    description: The Georgetown University Multilayer Corpus, version 11.1
+    git:
+      repo: ${vars.gum_repo}
+      branch: V11.1.0
+      path: ""
+
+workflows:
+  train: [get-treebank, convert, fit, evaluate]
+  experiments: [get-treebank, convert, compare]
+
+commands:
+  - name: get-treebank
+    help: Fetch GUM, unless it is there or another treebank is named
+    script:
+      - python -m scripts.get_treebank '${vars.treebank}' '${vars.gum_repo}'
+
+  - name: convert
+    help: Convert the treebank into train, dev and test files
+    script:
+      - >-
+        python -m spacy rst convert '${vars.treebank}' 'corpus/${vars.name}' ${vars.reading}
+        --lang ${vars.lang} --relations '${vars.relations}' --unattached ${vars.unattached}
+
+  - name: fit
+    help: Run `spacy train` and calibrate on dev. An earlier model is moved aside
+    script:
+      - python -m scripts.fit '${vars.name}' --lang ${vars.lang} ${vars.fitting}
+
+  - name: evaluate
+    help: Score the trained pipeline on test, from raw text and with given EDUs
+    script:
+      - python -m scripts.score '${vars.name}' --gpu-id ${vars.gpu_id}
+
+  - name: export
+    help: Put the trained parser among the models that the package ships
+    script:
+      - python -m spacy rst export 'training/${vars.name}' 'spacy_rst/models/${vars.name}' --overwrite
+
+  - name: train-rstdt
+    help: Train and score on the RST Discourse Treebank in --vars.rstdt, with its 18 classes
+    script:
+      - python -m spacy rst convert '${vars.rstdt}' corpus/rstdt ${vars.reading} --relations rstdt
+      - python -m scripts.fit rstdt --lang en ${vars.fitting}
+      - python -m scripts.score rstdt --gpu-id ${vars.gpu_id}
+
+  - name: train-xx
+    help: Train the multilingual model on GUM and on GCDT, which is in --vars.gcdt
+    script:
+      - python -m scripts.get_treebank '${vars.gum}' '${vars.gum_repo}'
+      - python -m spacy rst convert '${vars.gcdt}' corpus/gcdt ${vars.reading} --lang zh
+      - python -m spacy rst convert '${vars.gum}' corpus/gum ${vars.reading} --lang en
+      - python -m scripts.merge corpus/xx corpus/gcdt corpus/gum
+      - >-
+        python -m scripts.fit xx --lang xx --keep-tokens ${vars.fitting} --layers 3,5,7,9
+        --encoder FacebookAI/xlm-roberta-base --revision e73636d4f797dec63c3081bb6ed5c7b0bb3f2089
+      - python -m spacy rst evaluate corpus/gum/test.spacy --model training/xx/model-best/rst_parser --lang en
+      - python -m spacy rst evaluate corpus/gcdt/test.spacy --model training/xx/model-best/rst_parser --lang zh
+
+  - name: compare
+    help: Train and score both papers' parsers, going on where an earlier run stopped
+    script:
+      - python -m scripts.experiments 'corpus/${vars.name}' --only '${vars.only}' --gpu-id ${vars.gpu_id}

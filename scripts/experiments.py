@@ -1,0 +1,110 @@
+"""Train and score every run, and write one table. A run that has finished is not trained again."""
+
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from spacy_rst import metrics
+from spacy_rst.cli.pipeline import load_pipeline
+from spacy_rst.corpus import read_docs
+from spacy_rst.evaluation import parse_references
+from spacy_rst.files import write_text
+
+from .fit import CACHE
+from .runs import ROWS, RUNS, Row
+
+OUTPUT = Path("training/experiments")
+COLUMNS = [
+    *("Parser", "EDUs", "Seg.", "Span", "Nuc.", "Rel.", "Full"),
+    *("RST-Parseval Rel.", "Missing", "Speed"),
+]
+
+
+def train(name: str, corpus: Path, gpu_id: int) -> None:
+    """The log takes its name last, and so marks a run as finished."""
+    folder = OUTPUT / name
+    if (folder / "log.txt").exists():
+        return
+    config = RUNS[name].build()
+    config["paths"].update({split: str(corpus / f"{split}.spacy") for split in ("train", "dev")})
+    config["paths"]["cache"] = CACHE
+    write_text(folder / "config.cfg", config.to_str(interpolate=False))
+    print(f"Training {name}. Its progress is in {folder / 'log.part'}.", flush=True)
+    command = ["spacy", "train", folder / "config.cfg", "--output", folder, f"--gpu-id={gpu_id}"]
+    with (folder / "log.part").open("wb") as log:
+        subprocess.run([sys.executable, "-m", *map(str, command)], stdout=log, check=True)
+    (folder / "log.part").rename(folder / "log.txt")
+
+
+def missing_predictions(name: str) -> str:
+    """In the last epoch, the training documents whose decoded tree scored below the gold one."""
+    log = (OUTPUT / name / "log.txt").read_text(encoding="utf-8")
+    headers = re.findall(r"(?m)^ *epoch .*rst_parser_missing.*", log)
+    if not headers:
+        return ""
+    last_row = re.findall(r"(?m)^ *\d+ .*", log)[-1]
+    return f"{float(last_row.split()[headers[-1].split().index('rst_parser_missing')]):.0f}"
+
+
+def measure(row: Row, corpus: Path, gpu_id: int) -> tuple[dict[str, Any], float]:
+    """The test scores, and the seconds that parsing takes once the encoder's output is cached."""
+    settings = {
+        "beam_width": row.beam_width,
+        "sentence_constraint": row.sentence_constraint,
+        "device": None if gpu_id < 0 else f"cuda:{gpu_id}",
+    }
+    nlp, parser = load_pipeline(str(OUTPUT / row.run), "en", settings)
+    parser.runtime.cache = Path(CACHE)
+    references = list(read_docs(corpus / "test.spacy", nlp.vocab))
+    seconds = []
+    for _ in range(2):
+        start = time.perf_counter()
+        pairs = parse_references(nlp, parser, references, gold_edus=row.given_edus)
+        seconds.append(time.perf_counter() - start)
+    return metrics.score(pairs), min(seconds)
+
+
+def main(
+    corpus: Path,
+    only: Annotated[str, typer.Option(help=f"Some of {', '.join(RUNS)}.")] = "",
+    score: Annotated[bool, typer.Option(help="Turn off to train in several processes.")] = True,
+    gpu_id: int = -1,
+) -> None:
+    names = only.replace(",", " ").split() or list(RUNS)
+    if unknown := set(names) - set(RUNS):
+        sys.exit(f"There is no run named {min(unknown)}. Choose from {', '.join(RUNS)}.")
+    for name in names:
+        train(name, corpus, gpu_id)
+    if not score:
+        return
+    lines = [COLUMNS, [":--", ":--", *["--:"] * (len(COLUMNS) - 2)]]
+    first_seconds = 0.0
+    for row in (row for row in ROWS if row.run in names):
+        scores, seconds = measure(row, corpus, gpu_id)
+        first_seconds = first_seconds or seconds
+        figures = [
+            *scores["parseval"]["fine"]["micro"].values(),
+            scores["rst_parseval"]["fine"]["micro"]["relation"],
+        ]
+        lines.append(
+            [
+                row.title,
+                "given" if row.given_edus else "found",
+                "" if row.given_edus else f"{100 * scores['segmentation']['all']:.1f}",
+                *(f"{100 * figure:.1f}" for figure in figures),
+                missing_predictions(row.run),
+                f"{first_seconds / seconds:.2f}",
+            ]
+        )
+        print(" | ".join(lines[-1]), flush=True)
+    write_text(OUTPUT / "table.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
+    print(f"Wrote {OUTPUT / 'table.md'}.")
+
+
+if __name__ == "__main__":
+    typer.run(main)

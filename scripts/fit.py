@@ -1,0 +1,83 @@
+"""Run `spacy train` from corpus/NAME into training/NAME, and calibrate the result."""
+
+import json
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import typer
+from spacy.util import load_config
+
+PARSER = "components.rst_parser"
+CACHE = "cache"
+
+
+def spacy(*arguments: object) -> None:
+    if status := subprocess.run([sys.executable, "-m", "spacy", *map(str, arguments)]).returncode:
+        sys.exit(status)
+
+
+def device_option(gpu_id: int) -> list[str]:
+    return [] if gpu_id < 0 else ["--device", f"cuda:{gpu_id}"]
+
+
+def move_aside(output: Path) -> Path:
+    """`spacy train` would delete the models in its output folder. Returns where they went."""
+    if not any(output.glob("model-*")):
+        return output
+    names = (output.with_name(f"{output.name}.{n}") for n in count(1))
+    aside = output.rename(next(name for name in names if not name.exists()))
+    print(f"The earlier model is now in {aside}.", file=sys.stderr)
+    return aside
+
+
+def main(
+    name: str,
+    config: Path = Path("configs/default.cfg"),
+    lang: str = "en",
+    encoder: str = "",
+    revision: str = "",
+    layers: str = "",
+    epochs: int = 0,
+    seed: int = 0,
+    start: str = "",
+    keep_tokens: bool = False,
+    gpu_id: int = -1,
+) -> None:
+    if start and (encoder or revision or layers):
+        sys.exit(f"The weights of {start} bring their own encoder. Name `start` or an encoder.")
+    corpus, output = Path("corpus", name), Path("training", name)
+    overrides: dict[str, Any] = {
+        "paths.train": str(corpus / "train.spacy"),
+        "paths.dev": str(corpus / "dev.spacy"),
+        "nlp.lang": lang,
+        "system.seed": seed,
+        "corpora.train.keep_tokens": keep_tokens,
+    }
+    if "cache" in load_config(config)["paths"]:
+        overrides["paths.cache"] = CACHE
+    if epochs:
+        overrides["training.max_epochs"] = epochs
+    if encoder:
+        overrides[f"{PARSER}.model.encoder.name"] = encoder
+    if encoder or revision:
+        overrides[f"{PARSER}.model.encoder.revision"] = revision or None
+    if layers:
+        numbers = layers.strip("[]").replace(",", " ").split()
+        overrides[f"{PARSER}.model.encoder.layers"] = list(map(int, numbers))
+
+    earlier = move_aside(output)
+    if start and (weights := Path(start).resolve()).is_relative_to(output.resolve()):
+        start = str(earlier / weights.relative_to(output.resolve()))
+    if start:
+        overrides[f"{PARSER}.pretrained"] = start
+    options = [f"--{key}={json.dumps(value)}" for key, value in overrides.items()]
+    spacy("train", config, "--output", output, "--gpu-id", gpu_id, *options)
+    tokens = ["--keep-tokens"] if keep_tokens else []
+    spacy("rst", "calibrate", output, corpus / "dev.spacy", *tokens, *device_option(gpu_id))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,46 @@
+"""Linear layers in 8-bit integers, for x86 CPUs."""
+
+import torch
+from torch import Tensor, nn
+
+
+def is_supported() -> bool:
+    has_vectors = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return has_vectors and torch.backends.mkldnn.is_available()
+
+
+class Int8Linear(nn.Module):
+    """Scales each row of its input by itself, so that no row depends on the rest of the batch."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        # A few inputs of a transformer are many times larger than the rest, and would leave those
+        # no precision. Training has shrunk their weights to match, which gives them away.
+        self.evening = linear.weight.detach().square().mean(0).clamp(min=1e-12) ** 0.5
+        weight = linear.weight.detach() / self.evening
+        # Weights take 7 bits: without VNNI, a CPU adds pairs of products in 16 bits.
+        self.scales = weight.abs().amax(1).clamp(min=1e-12) / 63
+        rounded = (weight / self.scales[:, None]).round().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+        self.bias = torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2) * self.evening
+        low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
+        scales = torch.maximum(-low, high).clamp(min=1e-12) / 127
+        rounded = rows.mul_(1 / scales).add_(128.5).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(
+            *(rounded, 1.0, 128, self.packed, self.scales, self.zero_points),
+            *(None, 1.0, 0, torch.float32, "none", [], ""),
+        )
+        torch.addcmul(self.bias, products, scales, out=products)
+        return products.view(*inputs.shape[:-1], -1)
+
+
+def quantize(model: nn.Module) -> None:
+    """Replace a model's linear layers."""
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(module, name, Int8Linear(child))
