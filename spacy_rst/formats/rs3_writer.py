@@ -10,19 +10,29 @@ from ..tree import Node, Tree
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
+def _link(parent: int, relation: str) -> str:
+    return f' parent="{parent}" relname={quoteattr(relation)}'
+
+
 def write(tree: Tree, *, rs4: bool = False) -> str:
     edus, nodes = tree.edus, tree.nodes()
     ids = {unit: n for n, unit in enumerate([*edus, *nodes], 1)}
     several_roots = (tree.root.nuclearity, tree.root.relation) == ("NN", UNATTACHED)
     groups = nodes[1:] if several_roots else nodes
     links: dict[Node, str] = {}
+    wrappers: list[str] = []
     for node in groups:
-        for child in node.children:
-            if child.is_satellite:
-                parent, relation = node.nuclei[0], node.relation
-            else:
-                parent, relation = node, node.relation if node.nuclearity == "NN" else "span"
-            links[child] = f' parent="{ids[parent]}" relname={quoteattr(str(relation))}'
+        relation, nucleus = str(node.relation), node.nuclei[0]
+        for child in node.nuclei:
+            links[child] = _link(ids[node], relation if node.nuclearity == "NN" else "span")
+        if node.satellite:
+            target = ids[nucleus]
+            # On a multinuc of its own relation, a satellite would read as one more nucleus.
+            if nucleus.nuclearity == "NN" and str(nucleus.relation).lower() == relation.lower():
+                target = len(ids) + len(wrappers) + 1
+                wrappers.append(f'\t\t<group id="{target}" type="span"{links[nucleus]}/>')
+                links[nucleus] = _link(target, "span")
+            links[node.satellite] = _link(target, relation)
     declared = {
         (relation, "multinuc" if nuclearity == "NN" else "rst")
         for nuclearity, relation in map(split_label, tree.labels)
@@ -47,6 +57,7 @@ def write(tree: Tree, *, rs4: bool = False) -> str:
             f'type="{"multinuc" if node.nuclearity == "NN" else "span"}"{links.get(node, "")}/>'
             for node in groups
         ),
+        *wrappers,
         *(["\t\t<secedges/>", "\t\t<signals/>"] if rs4 else []),
         "\t</body>",
         "</rst>",

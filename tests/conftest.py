@@ -1,0 +1,114 @@
+import os
+from pathlib import Path
+
+# Tests run in several processes, whose threads would only get in each other's way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+import spacy
+import torch
+from hypothesis import settings
+from spacy.cli import app
+from trees import TREEBANK, build
+from typer.testing import CliRunner
+
+import spacy_rst
+import spacy_rst.cli  # noqa: F401
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return (ROOT / "assets/sample.txt").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="session")
+def nlp():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("rst_parser")
+    return nlp
+
+
+@pytest.fixture(scope="session")
+def treebanks():
+    """The folder that holds gum, gcdt, pcc, persian and microtexts."""
+    folder = Path(os.environ.get("RST_TREEBANKS", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip("needs the public treebanks: name their folder in RST_TREEBANKS")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def needs_pipeline():
+    def check(name):
+        if not spacy.util.is_package(name):
+            pytest.skip(f"needs `python -m spacy download {name}`")
+        return name
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A random two-layer RoBERTa whose pieces are bytes."""
+    from tokenizers.pre_tokenizers import ByteLevel
+    from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
+
+    folder = tmp_path_factory.mktemp("encoder")
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
+    vocab = {piece: n for n, piece in enumerate(pieces)}
+    RobertaTokenizer(vocab=vocab, merges=[], model_max_length=512).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "max_position_embeddings": 514}
+    config = RobertaConfig(
+        vocab_size=len(pieces), num_hidden_layers=2, num_attention_heads=2, **sizes
+    )
+    torch.manual_seed(0)
+    RobertaModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_treebank(tmp_path_factory):
+    """The same three trees as train, dev and test."""
+    folder = tmp_path_factory.mktemp("treebank")
+    for split in ("train", "dev", "test"):
+        for name, shape in TREEBANK.items():
+            spacy_rst.write(build(shape, sentences=True), folder / split / f"{name}-{split}.json")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rst():
+    """Run `spacy rst ...` in this process, and check its exit status."""
+
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(
+            app, ["rst", *map(str, arguments)], input=stdin, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_corpus(tmp_path_factory, tiny_treebank, rst):
+    folder = tmp_path_factory.mktemp("corpus")
+    rst("convert", tiny_treebank, folder, "--to", "spacy")
+    return folder
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

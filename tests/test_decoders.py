@@ -1,0 +1,182 @@
+"""The searches against the enumeration of all trees."""
+
+from itertools import combinations
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from spacy_rst.nn.batch import Split
+from spacy_rst.nn.chart import ChartNetwork, Scores
+from spacy_rst.nn.cky import cky
+from spacy_rst.nn.search import gold_decisions, search
+from spacy_rst.nn.shift_reduce import gold_transitions
+
+seeds, sizes = st.integers(0, 10**6), st.integers(1, 6)
+LABELS = ["NS:a", "SN:a", "NN:b", "NS:c"]
+
+
+def all_trees(start, end, *, closing=False):
+    """Parents first. With `closing`, any span may be an EDU."""
+    if end - start == 1 or closing:
+        yield []
+    for split in range(start + 1, end):
+        for left in all_trees(start, split, closing=closing):
+            for right in all_trees(split, end, closing=closing):
+                yield [Split(start, split, end), *left, *right]
+
+
+def random_scores(seed, *shape):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
+
+
+def point_with(tables, sizes, *, beam_width=1, depths=None, certain=None):
+    """tables: (texts, start, end, split)."""
+    rows = torch.arange(len(tables))[:, None]
+    blank = torch.zeros(tables.shape[:2], dtype=torch.long)
+    return search(
+        lambda step: tables[rows, step.starts, step.ends][..., step.window],
+        torch.tensor(sizes),
+        depths=blank if depths is None else depths,
+        certain=blank.bool() if certain is None else certain,
+        beam_width=beam_width,
+    )
+
+
+@given(seeds, st.lists(sizes, min_size=1, max_size=3), st.sampled_from([1, 3]))
+def test_any_scores_decode_to_a_valid_tree_whatever_the_batch(seed, lengths, beam_width):
+    tables = 50 * random_scores(seed, len(lengths), 7, 7, 7)
+    beams = point_with(tables, lengths, beam_width=beam_width)
+    for n, size in enumerate(lengths):
+        assert beams[n][0].splits in all_trees(0, size, closing=True)
+        assert beams[n] == point_with(tables[n : n + 1], [size], beam_width=beam_width)[0]
+
+
+@given(sizes, st.data())
+def test_gold_decisions_rebuild_their_tree(size, data):
+    tree = data.draw(st.sampled_from(list(all_trees(0, size, closing=True))))
+    decisions, asked = gold_decisions(tree, size), []
+
+    def oracle(step):
+        asked.append((int(step.starts), int(step.ends)))
+        edges = torch.arange(step.window.start, step.window.stop)
+        return (edges == decisions[len(asked) - 1].split).float().log()[None, None]
+
+    blank = torch.zeros((1, size + 1), dtype=torch.long)
+    ((found,),) = search(oracle, torch.tensor([size]), depths=blank, certain=blank.bool())
+    assert found.splits == tree and asked == [(step.start, step.end) for step in decisions]
+
+
+@given(seeds, st.integers(2, 5))
+def test_a_wide_beam_ranks_all_trees(seed, size):
+    table = random_scores(seed, 1, 7, 7, 7).log_softmax(3)
+    totals = [
+        sum(float(table[0, i, j, k]) for i, k, j in gold_decisions(tree, size))
+        for tree in all_trees(0, size, closing=True)
+    ]
+    (beam,) = point_with(table, [size], beam_width=len(totals))
+    assert [found.score for found in beam] == approx(sorted(totals, reverse=True), abs=1e-4)
+
+
+@given(seeds, sizes)
+def test_a_beam_of_one_is_greedy(seed, size):
+    table = random_scores(seed, 1, 7, 7, 7)
+
+    def greedy(start, end):
+        split = max(range(start + 1, end + 1), key=lambda k: table[0, start, end, k])
+        if split == end:
+            return []
+        return [Split(start, split, end), *greedy(start, split), *greedy(split, end)]
+
+    assert point_with(table, [size])[0][0].splits == greedy(0, size)
+
+
+@given(seeds, st.sets(st.integers(1, 5)))
+def test_every_sentence_is_a_subtree(seed, starts):
+    is_start = torch.tensor([[edge in starts for edge in range(7)]])
+    depths, table = (~is_start).long(), random_scores(seed, 1, 7, 7, 7)
+    pointed = point_with(table, [6], depths=depths, certain=is_start)[0][0]
+    charted = cky(
+        lambda i, j: table[0, i, j, 0],
+        lambda i, k, j: table[0, i, j, k],
+        depths=depths[0],
+        decoder="exact",
+    )
+    for found in (pointed, charted):
+        assert starts <= {node.split for node in found.splits}
+        for start, split, end in found.splits:
+            assert split in starts or not starts & set(range(start + 1, end))
+
+
+def chart(seed, size, decoder="exact"):
+    torch.manual_seed(seed)
+    network = ChartNetwork(4, LABELS, decoder=decoder, hidden=2, width=8, layers=1, dropout=0.0)
+    edus = 5 * torch.randn(size + 1, 8)
+    return network.requires_grad_(False), edus
+
+
+def tree_score(scores, tree, gold=None):
+    """The sum over a tree's nodes, with a Hamming cost against {(start, end): label}."""
+    total = 0.0
+    for start, split, end in tree:
+        options = scores.labels(*torch.tensor([start, split, end])).tolist()
+        if gold is not None and (start, end) not in gold:
+            options = [option + 3 for option in options]
+        elif gold is not None:
+            right = gold[start, end].split(":")
+            costs = [sum(map(str.__ne__, label.split(":"), right)) for label in LABELS]
+            options = list(map(sum, zip(options, costs, strict=True)))
+        total += max(options) + float(scores.span(*torch.tensor([start, end])))
+    return total
+
+
+@given(seeds, st.integers(2, 5))
+def test_exact_chart_finds_the_best_tree(seed, size):
+    scores = Scores(*chart(seed, size))
+    found = scores.search(torch.zeros(size + 1), "exact").splits
+    best = max(tree_score(scores, tree) for tree in all_trees(0, size))
+    assert tree_score(scores, found) == approx(best, abs=1e-4)
+
+
+@given(seeds, st.integers(2, 5), st.data())
+def test_the_margin_loss_uses_the_best_loss_augmented_tree(seed, size, data):
+    network, edus = chart(seed, size)
+    tree = data.draw(st.sampled_from(list(all_trees(0, size))))
+    labels = torch.tensor([data.draw(st.integers(0, 3)) for _ in tree])
+    gold = {(node.start, node.end): LABELS[n] for node, n in zip(tree, labels, strict=True)}
+    scores = Scores(network, edus)
+    rival = max(tree_score(scores, other, gold) for other in all_trees(0, size))
+    losses = network.tree_loss(edus, tree, labels)
+    assert float(losses["loss"]) == approx(rival - float(scores.total(tree, labels)), abs=1e-4)
+    assert losses["missing"] == 0
+
+
+@pytest.mark.parametrize("decoder", ["partial", "complete"])
+@given(seed=seeds, size=st.integers(2, 6))
+def test_the_independent_decoders_follow_their_equations(decoder, seed, size):
+    span, label = random_scores(seed, 7, 7), random_scores(seed + 1, 7, 7, 7)
+    best = {(i, i + 1): (0.0, []) for i in range(size)}
+    for i, j in sorted(combinations(range(size + 1), 2), key=lambda s: s[1] - s[0])[size:]:
+        total, k = max(
+            (span[i, k] + span[k, j] + best[i, k][0] + best[k, j][0], k) for k in range(i + 1, j)
+        )
+        tree = [Split(i, k, j), *best[i, k][1], *best[k, j][1]]
+        best[i, j] = total + (decoder == "partial") * label[i, k, j], tree
+    found = cky(
+        lambda i, j: span[i, j],
+        lambda i, k, j: label[i, k, j],
+        depths=torch.zeros(size + 1),
+        decoder=decoder,
+    )
+    assert found.splits == best[0, size][1]
+
+
+def test_gold_transitions():
+    tree = [Split(0, 3, 4), Split(0, 1, 3), Split(1, 2, 3)]
+    assert list(gold_transitions(tree)) == [
+        ((0, 1, 2), False),
+        ((1, 2, 3), True),
+        ((0, 1, 3), True),
+    ]

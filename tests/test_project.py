@@ -1,0 +1,94 @@
+"""The workflows of project.yml, on a copy of the project."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from trees import TREEBANK, build
+
+import spacy_rst
+from scripts import experiments
+from scripts.runs import ROWS, RUNS
+
+DIS = """( Root (span 1 3)
+  ( Nucleus (span 1 2) (rel2par span)
+    ( Nucleus (leaf 1) (rel2par span) (text _!Acme (a maker of anvils) fell_!) )
+    ( Satellite (leaf 2) (rel2par consequence-s-e) (text _!after sales slowed.<P>_!) )
+  )//TT_ERR
+  ( Satellite (leaf 3) (rel2par elaboration-additional) (text _!It will cut prices.<P>_!) )
+)
+"""
+RAW = "Acme (a maker of anvils) fell after sales slowed.\n\nIt will cut prices.\n"
+
+
+@pytest.fixture
+def project(root, here, tiny_encoder):
+    for name in ("configs", "scripts"):
+        shutil.copytree(root / name, here / name)
+    shutil.copy(root / "project.yml", here)
+
+    def run(command, **variables):
+        if "start" not in variables:
+            variables |= {"encoder": tiny_encoder, "layers": "1,2"}
+        options = [f"--vars.{name}={value}" for name, value in {"epochs": 1, **variables}.items()]
+        spacy = [sys.executable, "-m", "spacy"]
+        subprocess.run([*spacy, "project", "run", command, ".", *options], check=True)
+
+    return run
+
+
+def saved(folder):
+    return json.loads((folder / "model-best/rst_parser/config.json").read_text())
+
+
+def test_train_fetches_gum_and_a_second_run_keeps_the_first_model(project, here):
+    gum, shapes = here / "origin", {**TREEBANK, "odd": ("NS:unseen", "It is", "new.")}
+    for name, item in shapes.items():
+        tree = build(item)
+        spacy_rst.write(tree.with_text(" ".join(tree.text.split())), gum / f"rst/rstweb/{name}.rs4")
+    (gum / "splits.md").write_text(
+        "## train\n* harvest\n* ferry\n## dev\n* odd\n## test\n* kitchen\n## test2\n* absent\n"
+    )
+    git = ["git", "-C", gum, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in ("init -q", "add .", "commit -qm GUM", "tag V11.1.0"):
+        subprocess.run([*git, *step.split()], check=True)
+
+    project("train", gum_repo=gum)
+    assert json.loads((here / "training/en/test.json").read_text())["documents"] == 1
+    assert len(list((here / "cache").iterdir())) == 3
+    first = saved(here / "training/en")
+    assert first["calibration"] and "NS:unseen" not in first["labels"]
+
+    project("fit", start="training/en")
+    assert saved(here / "training/en.1") == first
+    project("export")
+    exported = json.loads((here / "spacy_rst/models/en/config.json").read_text())
+    assert exported["model"] == first["model"]
+
+
+def test_train_rstdt(project, here):
+    for name in ("TRAINING/wsj_0600.out", "TRAINING/file1", "TRAINING/file2", "TEST/wsj_0602.out"):
+        path = here / "my corpus/data/RSTtrees-WSJ-main-1.0" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for suffix, content in (("", RAW), (".dis", DIS), (".edus", RAW)):
+            path.with_name(path.name + suffix).write_text(content)
+    project("train-rstdt", rstdt="my corpus")
+    assert saved(here / "training/rstdt")["labels"] == ["NS:Cause", "NS:Elaboration"]
+    assert json.loads((here / "training/rstdt/test.json").read_text())["documents"] == 1
+
+
+def test_the_experiments_write_a_table_and_train_nothing_twice(
+    project, here, tiny_corpus, monkeypatch
+):
+    config = (here / "configs/default.cfg").read_text()
+    config = config.replace("max_epochs = 10", "max_epochs = 1").replace("2, 4, 6, 8", "2")
+    (here / "configs/default.cfg").write_text(config)
+    experiments.main(tiny_corpus, only="complete")
+    monkeypatch.setattr(subprocess, "run", None)
+    experiments.main(tiny_corpus, only="complete")
+    _, _, row = (here / "training/experiments/table.md").read_text().splitlines()
+    assert row.startswith("| Chart, complete independence | given |")
+    assert row.split(" | ")[-2] in ("0", "1", "2", "3")
+    assert {row.run for row in ROWS} == set(RUNS)

@@ -1,0 +1,202 @@
+import json
+
+import pytest
+import spacy
+import torch
+from spacy.cli.evaluate import evaluate
+from spacy.cli.package import package
+from spacy.cli.train import train
+from spacy.tokens import DocBin
+from spacy.training import Example
+from thinc.api import Adam, fix_random_seed
+from trees import HARVEST, TREEBANK, build, shape
+
+from spacy_rst.corpus import make_example, read_docs, reference_doc
+from spacy_rst.wrapper import shim_of
+
+SMALL = {"width": 32, "hidden": 16, "pointer_width": 16, "label_width": 8, "dropout": 0.0}
+
+
+def shrink(block, encoder):
+    """Make every network and transformer in a config tiny."""
+    if "name" in block:
+        block["name"] = str(encoder)
+    if "revision" in block:
+        block.update(revision=None, layers=[1, 2])
+    elif "@architectures" in block:
+        block.update({key: size for key, size in SMALL.items() if key in block})
+    for child in block.values():
+        if isinstance(child, dict):
+            shrink(child, encoder)
+
+
+@pytest.fixture
+def run(root, tmp_path, tiny_encoder, tiny_corpus):
+    def run(name, epochs=1, **overrides):
+        config = spacy.util.load_config(root / f"configs/{name}.cfg")
+        shrink(config["components"], tiny_encoder)
+        config.to_disk(tmp_path / "config.cfg", interpolate=False)
+        paths = {
+            f"paths.{split}": str(tiny_corpus / f"{split}.spacy") for split in ("train", "dev")
+        }
+        overrides = {**paths, "training.max_epochs": epochs, **overrides}
+        train(tmp_path / "config.cfg", tmp_path / "out", overrides=overrides)
+        return tmp_path / "out/model-last"
+
+    return run
+
+
+def learner(encoder, architecture="Pointer", **model):
+    fix_random_seed(0)
+    nlp = spacy.blank("en")
+    encoder = {"name": str(encoder), "revision": None, "layers": [1, 2]}
+    encoder["@architectures"] = "spacy-rst.FrozenTransformer.v1"
+    model = {"@architectures": f"spacy-rst.{architecture}.v1", "encoder": encoder, **model}
+    nlp.add_pipe("rst_parser", config={"pretrained": None, "model": model})
+    return nlp
+
+
+def examples_of(nlp, shapes):
+    return [make_example(nlp, reference_doc(nlp, build(s, sentences=True))) for s in shapes]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "sizes"),
+    [
+        ("Pointer", {"width": 32}),
+        ("PaperPointer", {"hidden": 32, "layers": 1, "pointer_width": 32, "label_width": 16}),
+        ("Chart", {"hidden": 32, "width": 32}),
+        ("ShiftReduce", {"hidden": 32, "width": 32}),
+    ],
+)
+def test_a_tiny_corpus_is_overfitted_saved_and_reloaded(
+    tiny_encoder, tmp_path, architecture, sizes
+):
+    nlp = learner(tiny_encoder, architecture, dropout=0.0, average=0.0, **sizes)
+    examples = examples_of(nlp, TREEBANK.values())
+    nlp.initialize(lambda: examples)
+    optimizer = Adam(0.01)
+    for _ in range(100):
+        nlp.update(examples, sgd=optimizer)
+    nlp.to_disk(tmp_path)
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    for gold in map(build, TREEBANK.values()):
+        tree = nlp(gold.text)._.rst_tree
+        assert tree == gold.binarize()
+        for copy in (spacy.load(tmp_path), from_bytes):
+            assert copy(gold.text)._.rst_tree.units == tree.units
+    assert nlp.evaluate(examples)["rst_full_f"] == 1
+
+
+CONFIGS = "default pointer_paper pointer_paper_edus chart chart_complete shift_reduce transformer"
+
+
+@pytest.mark.parametrize("name", [*CONFIGS.split(), "pointer_static", "chart_words"])
+def test_every_config_trains_reloads_and_parses(run, name, needs_pipeline, capsys):
+    if name not in CONFIGS.split():
+        needs_pipeline("en_core_web_md")
+    nlp = spacy.load(run(name))
+    assert ("rst_parser_missing" in capsys.readouterr().out) == name.startswith("chart")
+    doc = nlp.make_doc("The mill is busy. Prices are low.")
+    doc.spans["edus"] = [doc[:5], doc[5:]]
+    assert nlp(doc)._.rst_tree.root.text == doc.text
+    assert nlp.get_pipe("rst_parser").labels == build(HARVEST).labels
+
+
+def test_the_list_of_configs_is_whole(root):
+    names = {path.stem for path in root.glob("configs/*.cfg")}
+    assert names == {*CONFIGS.split(), "pointer_static", "chart_words"}
+
+
+def test_the_static_config_trains_on_learned_words_too(root, tiny_corpus, monkeypatch):
+    from scripts.runs import RUNS
+
+    monkeypatch.chdir(root)
+    nlp = spacy.util.load_model_from_config(RUNS["random"].build(), auto_fill=True)
+    examples = [make_example(nlp, doc) for doc in read_docs(tiny_corpus, nlp.vocab)]
+    nlp.get_pipe("rst_parser").initialize(lambda: examples, nlp=nlp)
+    optimizer = Adam(0.003)
+    losses = [nlp.update(examples, sgd=optimizer)["rst_parser"] for _ in range(5)]
+    assert losses[-1] < losses[0]
+
+
+def test_the_listener_fine_tunes_and_sees_all_of_a_long_text(run, tiny_encoder):
+    from transformers import AutoModel
+
+    nlp = spacy.load(run("transformer"))
+    tuned = nlp.get_pipe("transformer").model.transformer.embeddings.word_embeddings.weight
+    before = AutoModel.from_pretrained(tiny_encoder).embeddings.word_embeddings.weight
+    assert (tuned - before).abs().max() > 2e-5
+    doc = nlp("Extraordinarily unpronounceable words follow. " * 100)
+    assert doc._.trf_data.align.lengths.min() > 0
+    assert doc._.rst_tree.root.text == doc.text.strip()
+
+
+def test_spacy_evaluate_and_package(run, tiny_corpus, tmp_path):
+    model = run("default", epochs=2)
+    evaluate(str(model), tiny_corpus / "test.spacy", tmp_path / "scores.json")
+    assert json.loads((tmp_path / "scores.json").read_text())["rst_details"]["documents"] == 3
+    (tmp_path / "packages").mkdir()
+    package(model, tmp_path / "packages", name="tiny", version="1.0.0", create_sdist=False)
+    (meta,) = (tmp_path / "packages").glob("*/meta.json")
+    assert any(
+        "spacy-rst" in r.replace("_", "-") for r in json.loads(meta.read_text())["requirements"]
+    )
+
+
+def test_dropout_and_averaging_act(tiny_encoder):
+    nlp = learner(tiny_encoder, width=32, dropout=0.5, average=0.99)
+    examples = examples_of(nlp, [HARVEST])
+    nlp.initialize(lambda: examples)
+    parser = nlp.get_pipe("rst_parser")
+    assert parser.update(examples) != parser.update(examples)
+    shim = shim_of(parser.model)
+    start = shim.network.close.weight.clone()
+    parser.update(examples, sgd=Adam(0.01))
+    averaged, learned = (net.close.weight - start for net in (shim.network, shim.learner))
+    assert 0 < averaged.abs().sum() < learned.abs().sum()
+    assert not shim.network.training
+
+
+def test_adapting_a_shipped_model_keeps_its_weights_and_takes_new_labels(nlp):
+    adapted = spacy.blank("en")
+    parser = adapted.add_pipe("rst_parser", config={"pretrained": "en"})
+    adapted.initialize(lambda: examples_of(adapted, [HARVEST]))
+    assert parser.labels == build(HARVEST).labels
+    assert torch.equal(parser.load().close.weight, nlp.get_pipe("rst_parser").load().close.weight)
+
+
+def test_a_gold_boundary_inside_a_token_is_counted(tiny_encoder, caplog):
+    nlp = learner(tiny_encoder, width=32)
+    tree = build(("NS:x", "one", ("NS:y", "two", "three four"))).with_text("one twothree four")
+    examples = [make_example(nlp, reference_doc(nlp, tree))]
+    nlp.initialize(lambda: examples)
+    assert "1 gold EDU boundaries lie inside tokens" in caplog.text
+    assert nlp.update(examples)["rst_parser"] > 0
+    given = make_example(nlp, examples[0].reference, edus_key="edus").predicted.spans["edus"]
+    assert [span.text for span in given] == ["one", "two", "three four"]
+    assert shape(examples[0].reference._.rst_tree) == shape(tree)
+
+
+def test_a_corpus_without_trees_names_the_way_out(run, tmp_path, tiny_encoder):
+    nlp = learner(tiny_encoder)
+    DocBin(docs=[nlp.make_doc("No tree here.")]).to_disk(tmp_path / "bare.spacy")
+    with pytest.raises(ValueError, match="holds no discourse trees.*spacy rst convert"):
+        run("default", **{"paths.train": str(tmp_path / "bare.spacy")})
+    with pytest.raises(ValueError, match="holds no discourse trees.*spacy rst convert"):
+        nlp.initialize(lambda: [Example.from_dict(nlp.make_doc("No tree."), {})])
+
+
+def test_the_chart_refuses_a_long_text_before_encoding_it(tiny_encoder, monkeypatch):
+    nlp = learner(tiny_encoder, "Chart", hidden=8, width=8, decoder="exact")
+    nlp.initialize(lambda: examples_of(nlp, [HARVEST]))
+    monkeypatch.setattr("spacy_rst.encoders.frozen.FrozenTransformer.encode", None)
+    with pytest.raises(ValueError, match="up to 600 EDUs.*default pointer"):
+        nlp("word " * 7000)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_training_on_a_gpu(run):
+    nlp = spacy.load(run("default", epochs=2, **{"components.rst_parser.device": "cuda:0"}))
+    assert nlp.get_pipe("rst_parser").load().close.weight.is_cuda
+    assert nlp("The mill is busy.")._.rst_tree.root.text == "The mill is busy."
