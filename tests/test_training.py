@@ -173,8 +173,8 @@ def test_a_gold_boundary_inside_a_token_is_counted(tiny_encoder, caplog):
     nlp.initialize(lambda: examples)
     assert "1 gold EDU boundaries lie inside tokens" in caplog.text
     assert nlp.update(examples)["rst_parser"] > 0
-    given = make_example(nlp, examples[0].reference, edus_key="edus").predicted.spans["edus"]
-    assert [span.text for span in given] == ["one", "two", "three four"]
+    given = make_example(nlp, examples[0].reference, edus_key="edus").predicted
+    assert [span.text for span in given.spans["edus"]] == ["one", "two", "three four"]
     assert shape(examples[0].reference._.rst_tree) == shape(tree)
 
 
