@@ -85,7 +85,7 @@ def summaries(docs: list[Doc], golds: list[Tree], references: list[list[str]]) -
 
 def chunks(docs: list[Doc], golds: list[Tree]) -> None:
     def cell(chunker: Callable[[Doc, int], list[Span]], budget: int) -> str:
-        cuts, sizes = [], []
+        cuts, sizes = [], list[int]()
         for doc, gold in zip(docs, golds, strict=True):
             units = [node.span for node in [*gold.nodes(), *gold.edus]]
             fitting = [unit for unit in units if count_tokens(unit) <= budget]

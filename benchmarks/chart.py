@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from timeit import repeat
+from typing import Any
 
 import spacy
 import torch
@@ -19,10 +20,10 @@ EDUS = 300
 def main(corpus: Path = Path("corpus/en")) -> None:
     """A chart does the same work whatever its weights, so they are random."""
     nlp = spacy.blank("en")
-    parser = nlp.add_pipe("rst_parser")
-    labels = parser.labels  # type: ignore[attr-defined]
+    parser: Any = nlp.add_pipe("rst_parser")
+    labels = parser.labels
     edus = [e.text for doc in read_docs(corpus / "dev.spacy", nlp.vocab) for e in doc._.rst_edus]
-    doc, encoder = nlp.make_doc(" ".join(edus[:EDUS])), parser.model.get_ref("encoder")  # type: ignore[attr-defined]
+    doc, encoder = nlp.make_doc(" ".join(edus[:EDUS])), parser.model.get_ref("encoder")
     steps = {"Encoding": lambda: encoder.predict([doc])}
     vectors, depths = torch.randn(EDUS + 1, 800), torch.zeros(EDUS + 1)
     for decoder in MAX_EDUS:

@@ -56,7 +56,7 @@ def runtimes(folder: Path, ids: Tensor, scratch: Path) -> Iterator[tuple[str, Ca
 
 @torch.no_grad()
 def main(corpus: Path = Path("corpus/en")) -> None:
-    encoder = DEFAULT_CONFIG["model"]["encoder"]  # type: ignore[index]
+    encoder = DEFAULT_CONFIG["model"]["encoder"]
     folder = hub.locate(encoder["name"], encoder["revision"])
     text = next(read_docs(corpus / "dev.spacy", Vocab())).text
     ids = torch.tensor([hub.load_tokenizer(folder)(text, truncation=True)["input_ids"]])

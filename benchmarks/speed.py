@@ -43,7 +43,7 @@ def python_for(system: str) -> Path:
 
 
 def measure(system: str, documents: list[dict[str, Any]], device: str) -> dict[str, Any]:
-    encoder = DEFAULT_CONFIG["model"]["encoder"]  # type: ignore[index]
+    encoder = DEFAULT_CONFIG["model"]["encoder"]
     roberta = str(hub.locate(encoder["name"], encoder["revision"]))
     with tempfile.TemporaryDirectory() as folder:
         job = {"documents": documents, "roberta": roberta, "device": device}

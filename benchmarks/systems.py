@@ -91,11 +91,12 @@ def feng_hirst(job: dict[str, Any]) -> Parser:
 
     parser = DiscourseParser(False, False, False, False, output_dir=tempfile.mkdtemp(dir="."))
 
-    def parse(text: str) -> None:
-        if parser.parse_from_text(text, str(hash(text))) is None:
-            raise RuntimeError("feng-hirst gave no tree.")
+    def parse(documents: list[dict[str, Any]]) -> None:
+        for n, document in enumerate(documents):
+            if parser.parse_from_text(document["text"], f"{n}-of-{len(documents)}") is None:
+                raise RuntimeError("feng-hirst gave no tree.")
 
-    return lambda documents: [parse(document["text"]) for document in documents]
+    return parse
 
 
 SYSTEMS: dict[str, Callable[[dict[str, Any]], Parser]] = {

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import srsly
@@ -55,7 +56,7 @@ class RSTParser(TrainablePipe):
         self.newline_ends_paragraph = newline_ends_paragraph
         self.search = search
         self.runtime = replace(runtime, device=runtime.device or get_torch_default_device())
-        self.cfg = {"model": None, "calibration": None}
+        self.cfg: dict[str, Any] = {"model": None, "calibration": None}
         self.model = self._placed(model)
 
     def _placed(self, model: Model) -> Model:

@@ -1,6 +1,7 @@
 """The `rst_parser` factory. Importing this module registers everything that a config can name."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from spacy.language import Language
@@ -12,7 +13,7 @@ from .encoders.frozen import Runtime
 from .nn.batch import Search
 from .scorer import SCORE_WEIGHTS
 
-DEFAULT_CONFIG = {
+DEFAULT_CONFIG: dict[str, Any] = {
     "pretrained": "auto",
     "edus_key": None,
     "blocks_key": None,

@@ -37,5 +37,5 @@ def count_relations(trees: Iterable[Any], *, min_confidence: float = 0.0) -> Cou
         tree = item if item is None or isinstance(item, Tree) else item._.rst_tree
         for node in tree.nodes() if tree else []:
             if node.confidence is None or node.confidence >= min_confidence:
-                counts[node.relation] += len(node.children) - 1
+                counts[str(node.relation)] += len(node.children) - 1
     return counts

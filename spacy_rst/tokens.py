@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .tree import Tree
 
@@ -34,7 +34,7 @@ def own_tokens(doc: Doc, start_char: int, end_char: int) -> Span:
 def span_of(doc: Doc, start_char: int, end_char: int) -> Span:
     """The tokens of a unit or, if merging left it none, the token that swallowed it."""
     span = own_tokens(doc, start_char, end_char)
-    return span if len(span) else doc.char_span(start_char, end_char, alignment_mode="expand")
+    return span or cast("Span", doc.char_span(start_char, end_char, alignment_mode="expand"))
 
 
 def edu_spans(tree: Tree) -> list[Span]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import spacing
 from .relations import join_label, matches
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from .dependencies import Convention, Dependency
 
-    Place = int | Token | Span | "Node"
+    Place: TypeAlias = "int | Token | Span | Node"
 
 
 class Unit(NamedTuple):
@@ -283,7 +283,7 @@ class Node:
 
     @property
     def nuclearity(self) -> str | None:
-        """ "NS", "SN" or "NN". None on an EDU."""
+        """One of "NS", "SN" and "NN". None on an EDU."""
         return self.tree.units[self._index].nuclearity
 
     @property

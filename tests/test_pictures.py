@@ -10,7 +10,8 @@ from spacy_rst.render.confusion import confusion_svg
 HOSTILE = '<script>alert("x")</script> & \'"'
 OVERLAPS = """() => {
   const boxes = [...document.querySelectorAll("svg text")].map(t => [t.textContent, t.getBBox()]);
-  const cross = (a, b, at, size) => Math.min(a[at] + a[size], b[at] + b[size]) - Math.max(a[at], b[at]);
+  const cross = (a, b, at, size) =>
+    Math.min(a[at] + a[size], b[at] + b[size]) - Math.max(a[at], b[at]);
   return boxes.flatMap(([text, a], n) => boxes.slice(0, n)
     .filter(([, b]) => cross(a, b, "x", "width") > 0 && cross(a, b, "y", "height") > 3)
     .map(([other]) => [text, other]));

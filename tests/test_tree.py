@@ -109,7 +109,7 @@ def test_dependencies(convention, heads):
 
 def test_records_and_counts():
     records = TREE.to_records()
-    assert [row["relation"] for row in records] == ["elaboration", "concession", "cause", "list", "list"]
+    assert " ".join(row["relation"] for row in records) == "elaboration concession cause list list"
     assert records[2]["nucleus"] == "the harvest was good"
     assert records[2]["satellite"] == "because we sowed early."
     counts = spacy_rst.count_relations([TREE, TREE.binarize(), None])

@@ -151,6 +151,5 @@ def _summarise(loaded: Loaded) -> None:
         if trees := [tree for document, tree in loaded if document.split == split]:
             used = Counter(str(node.relation).casefold() for tree in trees for node in tree.nodes())
             rows.append((split or "all", len(trees), sum(len(t.edus) for t in trees), len(used)))
-    say(
-        table(rows, header=("", "documents", "EDUs", "relations"), aligns=tuple("lrrr")).strip("\n")
-    )
+    header = ("", "documents", "EDUs", "relations")
+    say(table(rows, header=header, aligns=("l", "r", "r", "r")).strip("\n"))

@@ -154,7 +154,9 @@ def _tables(scores: dict[str, Any], by_relation: bool) -> str:
         block(("F1", "Span", "Nuclearity", "Relation", "Full"), trees),
     ]
     if confidence := scores["confidence"]:
-        rows = [(f"≥ {t['at_least']}", t["kept"], t["precision"]) for t in confidence["thresholds"]]
+        rows: list[tuple[Any, ...]] = [
+            (f"≥ {t['at_least']}", t["kept"], t["precision"]) for t in confidence["thresholds"]
+        ]
         blocks.append(block(("Confidence", "Nodes kept", "Precision"), rows))
         blocks.append(f"Expected calibration error: {confidence['calibration_error']:.3f}\n")
     if by_relation:

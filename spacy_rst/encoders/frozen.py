@@ -149,7 +149,7 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats
         for states, d_output in zip(unmixed, d_outputs, strict=True):
             d_vectors = torch.as_tensor(d_output, device=states.device)
             d_mix += (states * d_vectors[:, None]).sum((0, 2)).cpu()
-        model.inc_grad("mix", model.ops.asarray((mix * (d_mix - mix @ d_mix)).numpy()))
+        model.inc_grad("mix", model.ops.asarray1f((mix * (d_mix - mix @ d_mix)).tolist()))
         return []
 
     return outputs, backprop

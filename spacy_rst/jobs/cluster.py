@@ -4,6 +4,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from logging import ERROR
 from typing import Any
 
 from .inputs import Record
@@ -37,8 +38,8 @@ def map_on_ray(
         def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
             return {"results": pickle.dumps(self.worker(pickle.loads(row["records"])))}
 
-    local = {"include_dashboard": False} if address == "local" else {}
-    with ray.init(address, log_to_driver=False, logging_level="ERROR", **local):
+    dashboard = False if address == "local" else None
+    with ray.init(address, include_dashboard=dashboard, log_to_driver=False, logging_level=ERROR):
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order = True
         context.enable_progress_bars = context.print_on_execution_start = False

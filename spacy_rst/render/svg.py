@@ -29,7 +29,7 @@ def to_svg(tree: Tree) -> str:
     labels = (width(str(node.relation)) * LABEL_SIZE + 2 * GUTTER for node in nodes)
     column = round(max([MIN_COLUMN, *labels]))
     places = _lay_out(tree, column)
-    shapes, height = [], 0
+    shapes, height = list[str](), 0
     for unit, place in places.items():
         shapes += _span_line(place, column)
         if unit.is_edu:

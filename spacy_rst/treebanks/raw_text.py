@@ -36,7 +36,7 @@ def with_raw_text(tree: Tree, raw: str, sentence_starts: list[int], report: Repo
     """The tree with the spacing of `raw`. An EDU that `raw` spells otherwise keeps its own text."""
     squeezed, offsets = "".join(raw.split()), spacing.offsets(raw).tolist()
     sentences = set(spacing.positions(raw)[sentence_starts].tolist())
-    parts, starts, length, cursor, missed = [], [], 0, 0, 0
+    parts, starts, length, cursor, missed = list[str](), [], 0, 0, 0
     for edu in tree.edus:
         wanted = "".join(edu.text.split())
         found = squeezed.find(wanted, cursor, cursor + missed + _GAP + len(wanted))
