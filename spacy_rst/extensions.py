@@ -56,9 +56,9 @@ def get_tree(doc: Doc) -> Tree | None:
     text = doc.text
     if data["checksum"] != _checksum(text):  # The data came along from a longer or shorter Doc.
         return None
-    inventory = dict(enumerate(map(split_label, data["inventory"])))
+    inventory = {None: (None, None), **dict(enumerate(map(split_label, data["inventory"])))}
     units = [
-        Unit(start, end, *inventory.get(label, (None, None)), confidence)
+        Unit._make((start, end, *inventory[label], confidence))
         for start, end, label, confidence in zip(
             data["starts"], data["ends"], data["labels"], data["confidences"], strict=True
         )

@@ -54,11 +54,22 @@ def test_a_documents_split_follows_from_its_name(rst, here):
     assert few.items() <= many.items()
 
 
-def test_raw_text_and_sentences_come_from_the_treebank(rst, here):
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_splits_are_read_from_a_list(rst, here, newline):
+    write_all("in")
+    listing = "\ufeff# Splits\n\n## Train\n* FERRY\n## dev\n- kitchen\n## test\n* harvest\n"
+    Path("in/splits.md").write_text(listing, newline=newline)
+    rst("convert", "in", "out", "--to", "spacy")
+    starts = [docs(f"out/{split}.spacy")[0][1].text for split in ("train", "dev", "test")]
+    assert starts == ["ferry", "bread", "it"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_raw_text_and_sentences_come_from_the_treebank(rst, here, newline):
     write_all("in", shapes={"a": ("NS:x", "I do n't know , Dr. Who", ("NS:y", "Ask", "me ."))})
     Path("in/dep").mkdir()
     Path("in/dep/a.conllu").write_text(
-        "# newpar\n# text = I don't know, Dr. Who\n\n# newpar\n# text = Ask me.\n"
+        "# newpar\n# text = I don't know, Dr. Who\n\n# newpar\n# text = Ask me.\n", newline=newline
     )
     rst("convert", "in", "all.spacy")
     (doc,) = docs("all.spacy")

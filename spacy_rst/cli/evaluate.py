@@ -78,7 +78,7 @@ def evaluate(
             ]
     notes.show()
     scores = metrics.score(pairs)
-    print(_tables(scores, by_relation))
+    typer.echo(_tables(scores, by_relation).encode())  # As UTF-8, whatever the locale.
     if output:
         write_text(output, json.dumps(scores, indent=1, ensure_ascii=False) + "\n")
     if confusion:

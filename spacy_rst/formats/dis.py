@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..tree import Node, Tree
 from .builder import Builder, Child, Piece
-from .faults import Report, decode
+from .faults import Report, decode_lines
 
 _TOKEN = re.compile(
     r"""\(\s*(?P<role>Root|Nucleus|Satellite)\b
@@ -35,7 +35,7 @@ class _Open:
 
 
 def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
-    source = decode(data, encoding)
+    source = decode_lines(data, encoding)
     stack: list[_Open] = []
     roots: list[Piece] = []
     at, line = 0, 1

@@ -9,7 +9,7 @@ from typing import Any
 from ..files import write_text
 from ..spacing import normalize_space
 from ..tree import Tree
-from .faults import decode, naming
+from .faults import decode_lines, naming
 
 SEGMENTATIONS = ("tok", "conllu")
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[ _]id\s*=\s*(.*))?", re.IGNORECASE)
@@ -37,7 +37,7 @@ def read_segmentation(path: str | Path, *, encoding: str | None = None) -> dict[
     documents: dict[str, Segmentation] = {}
     current, starts_sentence, is_marked = None, True, False
     with naming(path):
-        for n, line in enumerate(re.split("\r\n|\n|\r", decode(path.read_bytes(), encoding)), 1):
+        for n, line in enumerate(decode_lines(path.read_bytes(), encoding).split("\n"), 1):
             cells = line.rstrip().split("\t")
             if found := _NEW_DOCUMENT.fullmatch(line.strip()):
                 name = found[1] or f"{path.stem}-{len(documents) + 1}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import StringIO
 from pathlib import Path
 
 #: Takes what a reader or writer had to change or leave out.
@@ -46,3 +47,8 @@ def decode(data: bytes, encoding: str | None) -> str:
         return data.decode(encoding or "utf-8").removeprefix("\ufeff")
     except LookupError:
         raise ValueError(f"{encoding!r} is no encoding that Python knows.") from None
+
+
+def decode_lines(data: bytes, encoding: str | None) -> str:
+    """For a format of lines: the text, with each kind of line ending as a line feed."""
+    return StringIO(decode(data, encoding), newline=None).read()

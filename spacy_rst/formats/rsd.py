@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..dependencies import to_dependencies
 from ..tree import Tree
 from .builder import Builder, Child, children_first, on_a_cycle
-from .faults import decode
+from .faults import decode_lines
 
 
 class Row(NamedTuple):
@@ -39,9 +39,7 @@ def _row(line: int, content: str) -> Row:
 
 
 def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
-    lines = enumerate(
-        decode(data, encoding).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1
-    )
+    lines = enumerate(decode_lines(data, encoding).split("\n"), 1)
     rows = [_row(n, line) for n, line in lines if line.strip() and not line.startswith("#")]
     if any(row.has_features for row in rows):
         builder.report("a tree has no place for its feature columns")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..files import files_in
 from ..formats import FORMATS, format_of
-from ..formats.faults import decode, naming
+from ..formats.faults import decode_lines, naming
 
 SPLITS = ("train", "dev", "test")
 _SPLIT_NAMES = {"training": "train", "development": "dev", "validation": "dev", "valid": "dev"}
@@ -142,4 +142,4 @@ def _listed_splits(root: Path) -> dict[str, str]:
 
 def _read(path: Path) -> str:
     with naming(path):
-        return decode(path.read_bytes(), None)
+        return decode_lines(path.read_bytes(), None)

@@ -77,7 +77,7 @@ def rename(tree: Tree, name_of: RelationMap) -> Tree:
 
 
 def relation_map(name: str) -> RelationMap:
-    """Takes "rstdt" for its 18 classes, "classes" for GUM's 15, or a JSON file of old and new names."""
+    """The map "rstdt" (18 classes), "classes" (GUM's 15), or a JSON file of old and new names."""
     built_in = {"rstdt": rstdt_class, "classes": relation_class}
     if name.casefold() in built_in:
         return built_in[name.casefold()]

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from .. import spacing
-from ..formats.faults import Report, decode, naming
+from ..formats.faults import Report, decode_lines, naming
 from ..tree import Tree
 
 #: How many characters of a raw text, such as a byline, may be missing from its tree at one place.
@@ -14,14 +14,14 @@ _GAP = 200
 def read_raw(path: Path, *, has_lines: bool, encoding: str | None) -> tuple[str, list[int]]:
     """A text, and the offsets of its sentences if the file marks them."""
     with naming(path):
-        content = decode(path.read_bytes(), encoding)
+        content = decode_lines(path.read_bytes(), encoding)
     if path.suffix.lower() == ".conllu":
         marks = re.findall(r"(?m)^#[ \t]*(?:(newpar)\b|text[ \t]*=(.*))", content)
         lines = ["" if newpar else sentence.strip() for newpar, sentence in marks]
     elif has_lines:
         lines = [spacing.normalize_space(line) for line in content.splitlines()]
     else:
-        return content.replace("\r\n", "\n"), []
+        return content, []
     text, starts, gap = "", [], ""
     for line in lines:
         if line:
