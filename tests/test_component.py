@@ -110,7 +110,8 @@ def test_every_given_sentence_is_a_subtree(before, sample, needs_pipeline):
         nlp = spacy.load(needs_pipeline(before))
         nlp.add_pipe("rst_parser")
     doc = nlp(sample)
-    assert {extent(sentence) for sentence in doc.sents} <= extents(doc._.rst_tree)
+    sentences = {extent(sentence) for sentence in doc.sents if sentence.text.strip()}
+    assert len(sentences) > 3 and sentences <= extents(doc._.rst_tree)
 
 
 def test_even_arbitrary_sentences_are_subtrees_unless_that_is_turned_off(nlp, sample):
