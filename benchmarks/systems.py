@@ -109,11 +109,12 @@ SYSTEMS: dict[str, Callable[[dict[str, Any]], Parser]] = {
 }
 
 
-def peak_gib() -> float:
-    """Of this process and its running children, such as a Java parser. It needs Linux."""
-    children = Path(f"/proc/self/task/{Path('/proc/self').resolve().name}/children").read_text()
-    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in ["self", *children.split()])
-    return sum(int(kib) for text in statuses for kib in re.findall(r"VmHWM:\s*(\d+)", text)) / 2**20
+def peak_gib(pid: str = "self") -> float:
+    """Of a process and all that still run below it, such as a Java parser. It needs Linux."""
+    process = Path("/proc", pid)
+    own = sum(map(int, re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text()))) / 2**20
+    children = " ".join(file.read_text() for file in process.glob("task/*/children"))
+    return own + sum(map(peak_gib, children.split()))
 
 
 def main(system: str, job_file: str, result_file: str) -> None:
