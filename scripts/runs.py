@@ -54,6 +54,7 @@ RUNS = {
     "edus_no_lstm": Run("pointer_paper_edus", {**SMALL, "boundary_lstm": False}),
     "exact": Run("chart", {"decoder": "exact"}),
     "partial": Run("chart"),
+    "margin_only": Run("chart", {"label_weight": 0.0}),
     "complete": Run("chart_complete"),
     "shift_reduce": Run("shift_reduce"),
 }
@@ -74,6 +75,7 @@ ROWS = [
     Row("Chart, exact", "exact", True, sentence_constraint=False),
     Row("Chart, partial independence", "partial", True, sentence_constraint=False),
     Row("… with 1S-1S", "partial", True),
+    Row("… on the margin loss alone", "margin_only", True, sentence_constraint=False),
     Row("Chart, complete independence", "complete", True, sentence_constraint=False),
     Row("Shift-reduce", "shift_reduce", True, sentence_constraint=False),
     Row("… with 1S-1S", "shift_reduce", True),

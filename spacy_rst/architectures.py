@@ -58,6 +58,7 @@ def build_paper_pointer(
 def build_chart(
     encoder: Model,
     decoder: Decoder = "partial",
+    label_weight: float = 0.0,
     hidden: int = 200,
     layers: int = 1,
     width: int = 200,
@@ -65,7 +66,13 @@ def build_chart(
     average: float = 0.99,
 ) -> Model:
     network = partial(
-        ChartNetwork, decoder=decoder, hidden=hidden, layers=layers, width=width, dropout=dropout
+        ChartNetwork,
+        decoder=decoder,
+        label_weight=label_weight,
+        hidden=hidden,
+        layers=layers,
+        width=width,
+        dropout=dropout,
     )
     return wrap(encoder, network, average=average)
 

@@ -21,12 +21,18 @@ def summarize(tree: Tree, *, max_tokens: int, sentences: bool) -> list[Span]:
         key = bisect_right(tree.sentence_starts, edu.start_char) if sentences else wholes[edu]
         groups[key].append(edu)
 
-    doc, chosen = doc_of(tree), []
+    edu_by_id = dict(enumerate(tree.edus, 1))
+    heads = {edu_by_id[d.id]: edu_by_id.get(d.head) for d in tree.to_dependencies("hirao")}
+    doc, chosen, taken = doc_of(tree), [], set[Node | None]([None])
     for edus in sorted(groups.values(), key=lambda edus: min(ranks[edu] for edu in edus)):
+        # Without its nucleus, a clause such as "she said" is noise. A sentence stands alone.
+        if chosen and not sentences and heads[edus[0]] not in taken:
+            continue
         pieces = [(edus[0], edus[-1])] if sentences else [(edu, edu) for edu in edus]
         spans = [own_tokens(doc, first.start_char, last.end_char) for first, last in pieces]
         if (cost := sum(map(count_tokens, spans))) <= max_tokens:
             chosen += [span for span in spans if len(span)]
+            taken.update(edus)
             max_tokens -= cost
     return sorted(chosen, key=lambda span: span.start)
 

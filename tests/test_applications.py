@@ -17,6 +17,13 @@ def test_summary_takes_the_most_nuclear_edus_in_text_order():
     assert TREE.summary(max_tokens=0) == []
 
 
+def test_summary_fills_no_room_with_a_satellite_whose_nucleus_is_left_out():
+    report = ("SN:attribution", "She said", "that the mill would stay shut.")
+    tree = build(("NS:elaboration", "The river rose.", report))
+    assert texts(tree.summary(max_tokens=6)) == ["The river rose."]
+    assert texts(tree.summary(max_tokens=11)) == texts(tree.edus)
+
+
 def test_summary_by_sentences():
     assert texts(TREE.summary(max_tokens=12, sentences=True)) == [TREE.root.nucleus.text]
     with pytest.raises(ValueError, match="no sentences"):

@@ -151,6 +151,10 @@ def test_the_margin_loss_uses_the_best_loss_augmented_tree(seed, size, data):
     losses = network.tree_loss(edus, tree, labels)
     assert float(losses["loss"]) == approx(rival - float(scores.total(tree, labels)), abs=1e-4)
     assert losses["missing"] == 0
+    network.label_weight = 0.5
+    log_probs = scores.labels(*torch.tensor(tree).T).log_softmax(1)[range(len(tree)), labels]
+    added = network.tree_loss(edus, tree, labels)["loss"] - losses["loss"]
+    assert float(added) == approx(-float(log_probs.sum()) / 2, abs=1e-4)
 
 
 @pytest.mark.parametrize("decoder", ["partial", "complete"])

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from .batch import PLAIN, Layout, Search, Split
 from .bottom_up import BottomUp, EDUScorer
@@ -64,10 +65,11 @@ class ChartNetwork(BottomUp):
         decoder: Decoder,
         hidden: int,
         width: int,
+        label_weight: float = 0.0,
         **sizes: Any,
     ) -> None:
         super().__init__(inputs, labels, hidden=hidden, width=width, **sizes)
-        self.decoder = decoder
+        self.decoder, self.label_weight = decoder, label_weight
         self.span = EDUScorer(4 * hidden, slots=2, width=width, outputs=1)
 
     def check(self, layout: Layout, options: Search) -> None:
@@ -90,7 +92,11 @@ class ChartNetwork(BottomUp):
         return Scores(self, edus).search(depths, self.decoder)
 
     def tree_loss(self, edus: Tensor, gold: Sequence[Split], labels: Tensor) -> dict[str, Tensor]:
-        """The hinge loss, and whether plain decoding finds a tree that scores below gold."""
+        """The loss, and whether plain decoding finds a tree that scores below gold.
+
+        The hinge teaches labels slowly, since the rival shares few spans with the gold tree.
+        `label_weight` adds their cross-entropy on the gold nodes, which the paper lacks.
+        """
         self._check_edus(len(edus) - 1)
         scores, free = Scores(self, edus), labels.new_zeros(len(edus))
         table = labels.new_full((len(edus), len(edus)), -1)
@@ -98,7 +104,9 @@ class ChartNetwork(BottomUp):
         gold_score = scores.total(gold, labels)
         rival = scores.search(free, self.decoder, table).splits
         found = scores.search(free, self.decoder).splits
+        hinge = (scores.total(rival, gold=table) - gold_score).relu()
+        logits = scores.labels(*torch.tensor(gold, device=edus.device).T)
         return {
-            "loss": (scores.total(rival, gold=table) - gold_score).relu(),
+            "loss": hinge + self.label_weight * F.cross_entropy(logits, labels, reduction="sum"),
             "missing": (scores.total(found) < gold_score - 1e-3).float(),
         }
