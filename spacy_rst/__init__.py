@@ -1,6 +1,6 @@
 """RST discourse parsing as a spaCy component. Importing it loads neither spaCy nor torch."""
 
-from .formats import read, write
+from .formats import read, read_jsonl, write
 from .formats.disrpt import read_segmentation, write_segmentation
 from .formats.faults import FormatError, FormatWarning
 from .relations import explain
@@ -15,6 +15,7 @@ __all__ = [
     "count_relations",
     "explain",
     "read",
+    "read_jsonl",
     "read_segmentation",
     "write",
     "write_segmentation",

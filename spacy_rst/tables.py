@@ -1,7 +1,6 @@
 """Trees as flat records and counts."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from .tree import Tree
@@ -30,10 +29,10 @@ def to_records(tree: Tree) -> list[dict[str, Any]]:
     return records
 
 
-def count_relations(trees: Iterable[Any], *, min_confidence: float = 0.0) -> Counter[str]:
-    """How often each relation holds in some trees or Docs. A list of n items counts n - 1."""
+def count_relations(trees: Any, *, min_confidence: float = 0.0) -> Counter[str]:
+    """How often each relation holds in trees or Docs, or in one. A list of n items counts n - 1."""
     counts: Counter[str] = Counter()
-    for item in trees:
+    for item in [trees] if isinstance(trees, Tree) or hasattr(trees, "vocab") else trees:
         tree = item if item is None or isinstance(item, Tree) else item._.rst_tree
         for node in tree.nodes() if tree else []:
             if node.confidence is None or node.confidence >= min_confidence:

@@ -63,6 +63,68 @@ def test_tables_keep_their_ids(rst, here, name, content):
     assert [(row["id"], row["text"]) for row in found] == [("007", FIRST), ("b", SECOND)]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"It was bad.', "Fine day.", 'It is 12"', "Last."],
+        ['"It was bad.', "Fine day."],
+        ['"Never again," she said.', "Fine day."],
+    ],
+)
+def test_a_quote_is_text_in_a_tsv_that_quotes_nothing(rst, here, texts):
+    Path("a.tsv").write_text("id\ttext\n" + "".join(f"{n}\t{t}\n" for n, t in enumerate(texts)))
+    assert [row["text"] for row in lines(rst("parse", "a.tsv", "-f", "jsonl").stdout)] == texts
+
+
+def test_a_quoted_cell_may_span_lines_and_an_open_quote_names_the_lines_that_it_took(rst, here):
+    Path("a.tsv").write_text('id\ttext\n1\t"One.\n\nA ""two""."\n')
+    assert lines(rst("parse", "a.tsv", "-f", "jsonl").stdout)[0]["text"] == 'One.\n\nA "two".'
+    Path("a.csv").write_text('id,text\n1,"One.\n2,Two.\n3,Three.\n')
+    assert "row 1 (lines 2-4): its quotes" in rst("parse", "a.csv", status=1).stderr
+
+
+def test_files_of_one_name_get_ids_that_differ(rst, here):
+    for name in ("old/report.txt", "new/report.txt", "new/report.md"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(FIRST)
+    found = lines(rst("parse", "old", "new", "-f", "jsonl").stdout)
+    assert [row["id"] for row in found] == ["old/report", "new/report.md", "new/report.txt"]
+
+
+@pytest.mark.parametrize("output", ["in/out", "in/out.csv"])
+def test_the_output_is_never_read_as_input(rst, here, output):
+    Path("in").mkdir()
+    Path("in/a.txt").write_text(FIRST)
+    rst("parse", "in", "-o", output)
+    first = {path: path.read_bytes() for path in here.rglob("*.*")}
+    rst("parse", "in", "-o", output, "--overwrite")
+    assert {path: path.read_bytes() for path in here.rglob("*.*")} == first
+
+
+@pytest.mark.parametrize("path", [".", "a.txt"])
+def test_an_input_is_never_replaced(rst, here, path):
+    Path("a.txt").write_text(FIRST)
+    assert (
+        "an input" in rst("parse", path, "-o", path, "-f", "tree", "--overwrite", status=1).stderr
+    )
+    assert Path("a.txt").read_text() == FIRST
+
+
+def test_jsonl_is_read_back(rst, here, nlp):
+    Path("a.jsonl").write_text(jsonl([{"id": 7, "text": FIRST}, {"id": "none", "text": ""}]))
+    rst("parse", "a.jsonl", "-o", "out.jsonl")
+    assert dict(spacy_rst.read_jsonl("out.jsonl")) == {7: nlp(FIRST)._.rst_tree, "none": None}
+    with pytest.raises(spacy_rst.FormatError, match=r"a\.jsonl, line 1: .* no valid 'edus'"):
+        list(spacy_rst.read_jsonl("a.jsonl"))
+    assert "read_jsonl" in rst("convert", "out.jsonl", "a.rs3", status=1).stderr
+
+
+def test_a_text_that_gives_no_row_and_half_a_character_are_reported(rst, here):
+    Path("a.jsonl").write_text(jsonl([{"text": "Great."}, {"text": "Cut \ud83d"}]))
+    report = rst("parse", "a.jsonl", "-f", "csv", status=1).stderr
+    assert "no row (a-1)" in report and "half of a character" in report
+
+
 def test_one_bad_document_is_reported_and_the_rest_go_on(rst, here):
     rows = jsonl([{"text": FIRST}]) + "{oops\n" + jsonl([{"text": 5}, {"text": SECOND}])
     Path("a.jsonl").write_text(rows)

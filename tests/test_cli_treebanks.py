@@ -30,6 +30,38 @@ def test_a_folder_converts_with_a_summary_and_overwrites_nothing(rst, here):
     assert shape(spacy_rst.read("one.rsd")) == HARVEST
 
 
+def test_copies_and_scores_beside_the_trees_hide_nothing(rst, here):
+    write_all("in")
+    rst("convert", "in", "in/dis", "--to", "dis")
+    write_all("in", shapes={"harvest": ("NS:mended", *HARVEST[1:])})
+    rst("evaluate", "in", "in/dis", "-o", "in/scores.json")
+    assert json.loads(Path("in/scores.json").read_text())["parseval"]["fine"]["micro"]["full"] < 1
+    assert "no tree (scores.json)" in rst("convert", "in", "out", "--to", "json").stderr
+    assert len(list(Path("out").iterdir())) == 3
+    assert spacy_rst.read("out/harvest.json").root.relation == "mended"
+
+
+def test_trees_outside_the_folder_that_is_read_are_listed(rst, here):
+    write_all("in/rs3")
+    write_all("in/later", shapes={"new": HARVEST})
+    assert "the one folder that is read (new)" in rst("convert", "in", "all.spacy").stderr
+
+
+def test_files_that_are_named_one_by_one_are_split_like_their_folder(rst, here):
+    write_all("in")
+    rst("convert", "in", "folder", "--to", "spacy")
+    rst("convert", *Path("in").iterdir(), "files", "--to", "spacy")
+    for name in ("train.spacy", "dev.spacy", "test.spacy"):
+        assert [d.text for d in docs(f"files/{name}")] == [d.text for d in docs(f"folder/{name}")]
+
+
+def test_evaluate_says_what_it_cannot_do_or_does_unasked(rst, here):
+    write_all("in", shapes=dict.fromkeys("ab", ("NS:reason", "We left", "as it rained.")))
+    assert "training ones too" in rst("evaluate", "in").stderr
+    assert "the model's relations" in rst("evaluate", "in", "--relations", "rstdt", status=1).stderr
+    assert "one split" in rst("evaluate", "a.spacy", "--split", "dev", status=1).stderr
+
+
 def test_finding_nothing_fails(rst, here):
     assert "Found no usable tree" in rst("convert", ".", "out", "--to", "spacy", status=1).stderr
 

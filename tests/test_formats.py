@@ -133,7 +133,7 @@ def test_encodings(read):
         ("a.json", '{"version": 1,\n oops', "line 2, column 2: bad JSON"),
         ("a.json", '{"version": 99}', "format 99.*Upgrade"),
         ("a.json", "[]", "no valid 'version'"),
-        ("a.txt", "", "suffix must name a tree format"),
+        ("a.txt", "", "suffix must name a format of one tree"),
     ],
 )
 def test_a_malformed_file_names_itself_the_place_and_the_cause(read, name, content, message):

@@ -114,6 +114,7 @@ def test_records_and_counts():
     assert records[2]["satellite"] == "because we sowed early."
     counts = spacy_rst.count_relations([TREE, TREE.binarize(), None])
     assert counts == {"list": 4, "elaboration": 2, "concession": 2, "cause": 2}
+    assert spacy_rst.count_relations(TREE)["list"] == 2
 
 
 def test_explain(nlp):

@@ -62,8 +62,10 @@ def convert(
     loader = make_loader(encoding, relations, unattached, right_first, wants_raw)
     loader.skip_masked = to == "spacy"
     notes, loaded = Notes(), Loaded()
-    for path in inputs:
-        treebank = layout.find(path)
+    treebanks = [layout.find(path) for path in inputs if path.is_dir()]
+    if named := [path for path in inputs if not path.is_dir()]:
+        treebanks.append(layout.of_files(named))
+    for treebank in treebanks:
         if to == "spacy" and not is_file:
             layout.assign_splits(treebank)
         for cause, names in treebank.skipped.items():

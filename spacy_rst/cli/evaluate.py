@@ -1,6 +1,7 @@
 """`spacy rst evaluate`"""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +12,12 @@ from .. import metrics, spacing
 from ..files import write_text
 from ..formats import format_of
 from ..formats.faults import naming
+from ..relations import UNATTACHED, split_label
 from ..render.confusion import confusion_svg
 from ..render.text import one_line
 from ..tree import Tree
 from ..treebanks import layout
-from ..treebanks.loading import Loader, rename
+from ..treebanks.loading import Loader, RelationMap, rename
 from .console import Encoding, Notes, Overwrite, check_free, choice, say
 from .pipeline import Device, Lang, Model, Settings, load_pipeline, read_settings
 from .treebank import Relations, RightFirst, Unattached, load_all, make_loader
@@ -65,8 +67,12 @@ def evaluate(
         from ..evaluation import parse_references
 
         is_docs = format_of(gold) == "spacy"
+        if is_docs and split:
+            raise ValueError(f"{gold} is one split already. Leave out --split.")
         trees = {} if is_docs else _load(_select(gold, split), loader, notes)
         nlp, parser = load_pipeline(model, lang, read_settings(settings, device))
+        if loader.relations:
+            _check_map(loader.relations, parser.labels)
         docs = (reference_doc(nlp, tree) for tree in trees.values())
         pairs = parse_references(
             nlp, parser, read_docs(gold, nlp.vocab) if is_docs else docs, gold_edus=gold_edus
@@ -85,12 +91,26 @@ def evaluate(
         write_text(confusion, confusion_svg(scores["confusion"]))
 
 
+def _check_map(name_of: RelationMap, labels: Iterable[str]) -> None:
+    try:
+        for label in labels:
+            if (relation := split_label(label)[1]) != UNATTACHED:
+                name_of(relation)
+    except ValueError as error:
+        raise ValueError(
+            f"--relations cannot rename the model's relations: {error}. Train a model on this "
+            "treebank, or name a JSON file that maps the relations of both sides."
+        ) from None
+
+
 def _select(path: Path, split: str | None) -> layout.Treebank:
     treebank = layout.find(path)
     if split is None:
         layout.read_splits(treebank)
         split = "test" if any(doc.split == "test" for doc in treebank.documents) else "all"
         treebank = layout.find(path)
+        if split == "all" and len(treebank.documents) > 1:
+            say("Scoring every document, training ones too: no test split is named. See --split.")
     if split != "all":
         say(f"Scoring the {split} split.")
         layout.assign_splits(treebank)
@@ -99,6 +119,8 @@ def _select(path: Path, split: str | None) -> layout.Treebank:
 
 
 def _load(treebank: layout.Treebank, loader: Loader, notes: Notes) -> dict[str, Tree]:
+    for cause, names in treebank.skipped.items():
+        notes.skip(cause, names)
     trees = {doc.name: tree for doc, tree in load_all(treebank.documents, loader, notes)}
     if not trees:
         notes.show()

@@ -54,6 +54,7 @@ def parse(
         kind=input_format and choice(input_format, ("text", *inputs.TABLES), "--input-format"),
         column=column,
         id_column=id_column,
+        output=output,
         skipped=lambda name: notes.skip("its suffix is not that of a text", [name]),
     )
     several = records.are_several
@@ -64,7 +65,11 @@ def parse(
         sink = outputs.Output(worker.header(to))
     elif is_folder:
         suffix = "txt" if to == "tree" else to
-        sink = outputs.Folder(output, suffix, worker.header(to), resume=resume, overwrite=overwrite)
+        sink = outputs.Folder(
+            output, suffix, worker.header(to), records.files, resume=resume, overwrite=overwrite
+        )
+    elif output.resolve() in records.files:
+        raise ValueError(f"{output} is an input. Name another output.")
     else:
         part, _ = outputs.File.scratch_files(output)
         if resume and output.exists() and not part.exists():

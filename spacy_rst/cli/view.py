@@ -44,6 +44,7 @@ def view(
             raise ValueError(records[0].error)
         from ..jobs.worker import parse_records
 
+        say("Parsing the text.")
         pipeline = load_pipeline(model, lang, read_settings(settings, device))
         if (tree := parse_records(*pipeline, records)[0]._.rst_tree) is None:
             raise ValueError(f"{path} holds no text.")

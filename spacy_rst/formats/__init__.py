@@ -1,8 +1,9 @@
 """Treebank files, one tree each."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ..dependencies import nary
 from ..files import write_text
@@ -10,7 +11,7 @@ from ..spacing import paragraph_starts
 from ..tree import Tree
 from . import dis, json_tree, rs3, rs3_writer, rsd
 from .builder import Builder
-from .faults import FormatError, FormatWarning, Report, naming
+from .faults import FormatError, FormatWarning, Report, decode, naming
 
 _READERS: dict[str, Callable[[bytes, str | None, Builder], Tree]] = {
     "rs4": rs3.read,
@@ -20,16 +21,28 @@ _READERS: dict[str, Callable[[bytes, str | None, Builder], Tree]] = {
     "json": json_tree.read,
 }
 FORMATS = tuple(_READERS)
+_READ_BY = {
+    "jsonl": "`spacy_rst.read_jsonl` reads this one. `parse --output FOLDER` writes a file a tree.",
+    "spacy": "spaCy's DocBin reads this one.",
+}
 
 
 def format_of(path: Path) -> str:
     return path.suffix.lower().removeprefix(".")
 
 
-def _known_format(path: Path) -> str:
+def known_format(path: Path) -> str:
     if format_of(path) not in FORMATS:
-        raise FormatError(f"{path}: the suffix must name a tree format: .{', .'.join(FORMATS)}.")
+        raise FormatError(
+            f"{path}: the suffix must name a format of one tree: .{', .'.join(FORMATS)}. "
+            f"{_READ_BY.get(format_of(path), '')}".rstrip()
+        )
     return format_of(path)
+
+
+def may_hold_tree(path: Path) -> bool:
+    """False for JSON of another kind, such as scores or a relation map beside the trees."""
+    return format_of(path) != "json" or b'"edus"' in path.read_bytes().replace(b"\0", b"")
 
 
 def read(path: str | Path, *, encoding: str | None = None, right_first: bool = False) -> Tree:
@@ -44,17 +57,31 @@ def read(path: str | Path, *, encoding: str | None = None, right_first: bool = F
     return tree
 
 
+def read_jsonl(path: str | Path) -> Iterator[tuple[Any, Tree | None]]:
+    """Stream the ids and trees that `spacy rst parse` wrote. An empty text has None."""
+    with Path(path).open("rb") as file:
+        for n, line in enumerate(file, 1):
+            with naming(f"{path}, line {n}"):
+                if text := decode(line, None).strip():
+                    yield json_tree.from_line(text)
+
+
 def load(path: Path, report: Report, *, encoding: str | None, right_first: bool = False) -> Tree:
-    reader = _READERS[_known_format(path)]
+    reader = _READERS[known_format(path)]
     with naming(path):
         return reader(path.read_bytes(), encoding, Builder(report, right_first=right_first))
 
 
 def write(tree: Tree, path: str | Path) -> None:
     """Write a tree in the format that the suffix names, replacing any file there."""
+    if not isinstance(tree, Tree):
+        raise TypeError(
+            f"Expected a tree, not {type(tree).__name__}. Pass `doc._.rst_tree`, which is None "
+            "for a text that is empty or not parsed."
+        )
     path = Path(path)
     causes: list[str] = []
-    name = _known_format(path)
+    name = known_format(path)
     with naming(path):
         write_text(path, dumps(tree, name, causes.append))
     _warn(path, causes)

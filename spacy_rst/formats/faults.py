@@ -9,7 +9,7 @@ from pathlib import Path
 Report = Callable[[str], None]
 NAME_THE_ENCODING = (
     "Name the file's encoding with the encoding option, such as `--encoding cp1252` or "
-    "`--encoding utf-16`, or save it as UTF-8."
+    "`--encoding utf-16`, or save it as UTF-8. Export or unpack what is no plain text."
 )
 
 

@@ -68,6 +68,12 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
         ) from None
 
 
+def from_line(line: str) -> tuple[Any, Tree | None]:
+    data = json.loads(line)
+    tree = from_json(data) if _field(data, "edus", list, "the JSON") else None
+    return data.get("id"), tree
+
+
 def write(tree: Tree) -> str:
     return to_line(to_json(tree))
 

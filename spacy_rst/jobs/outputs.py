@@ -43,9 +43,16 @@ class Folder(Output):
     """A file for each document, named by its id."""
 
     def __init__(
-        self, folder: Path, suffix: str, header: bytes, *, resume: bool, overwrite: bool
+        self,
+        folder: Path,
+        suffix: str,
+        header: bytes,
+        inputs: set[Path],
+        *,
+        resume: bool,
+        overwrite: bool,
     ) -> None:
-        self.folder, self.suffix, self.header = folder, suffix, header
+        self.folder, self.suffix, self.header, self.inputs = folder, suffix, header, inputs
         self.resume, self.overwrite = resume, overwrite
 
     def _path(self, record: Record) -> Path:
@@ -65,6 +72,8 @@ class Folder(Output):
                 cause = f"an earlier document has its id, and so its file, {path}. Change one id."
             elif len(os.fsencode(path.name)) > 255:
                 cause = "its id is too long for a file's name. Shorten it, or write .jsonl."
+            elif path.resolve() in self.inputs:
+                cause = f"its result would replace {path}, an input. Name another output folder."
             elif path.exists() and not self.overwrite:
                 cause = f"{path} exists. Pass --overwrite to replace it, or --resume to keep it."
                 if self.resume:

@@ -107,6 +107,8 @@ class Worker:
         elif self.to == "tree":
             text = f"# {one_line(name)}\n{tree}\n\n" if self.titled else f"{tree}\n"
         elif self.to == "csv":
+            if tree.root.is_edu:
+                result.notes.append("there is one EDU, and so no relation and no row")
             text = _csv([record.id, *row.values()] for row in tree.to_records())
         elif self.to in ("tok", "conllu"):
             text = disrpt.dumps({name: tree}, sentences=self.to == "conllu")

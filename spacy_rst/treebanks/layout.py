@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from os.path import commonpath
 from pathlib import Path
 
 from ..files import files_in
-from ..formats import FORMATS, format_of
+from ..formats import FORMATS, format_of, known_format, may_hold_tree
 from ..formats.faults import decode_lines, naming
 
 SPLITS = ("train", "dev", "test")
@@ -45,17 +46,42 @@ def stem(path: Path) -> str:
 
 
 def find(root: Path) -> Treebank:
-    """The tree files in a folder, or one file. A document in several formats is taken once."""
-    if not root.exists():
-        raise FileNotFoundError(f"{root} does not exist.")
-    if root.is_file():
-        return Treebank(root.parent, [Document(stem(root), root)])
+    """The tree files in a folder, or one file."""
+    if not root.is_dir():
+        return of_files([root])
+    paths = [path for path in files_in(root) if format_of(path) in FORMATS]
+    others = [path for path in paths if not may_hold_tree(path)]
+    treebank, paths = Treebank(root), sorted(set(paths) - set(others))
+    for path in others:
+        treebank.skipped["a JSON file that is no tree"].append(path.name)
     homes = [root / name for name in ("rst/rstweb", *FORMATS) if (root / name).is_dir()]
-    treebank, chosen = Treebank(root), {}  # type: ignore[var-annotated]
-    paths = [path for path in files_in(homes[0] if homes else root) if format_of(path) in FORMATS]
-    for path in sorted(paths, key=lambda path: FORMATS.index(format_of(path))):
-        if chosen.setdefault(path.with_name(stem(path)), path) != path:
+    if homes and not any(path.parent == root for path in paths):
+        inside = [path for path in paths if path.is_relative_to(homes[0])]
+        for name in sorted(set(map(stem, paths)) - set(map(stem, inside))):
+            treebank.skipped[f"not in {homes[0]}, the one folder that is read"].append(name)
+        paths = inside
+    return _add_documents(treebank, paths)
+
+
+def of_files(paths: list[Path]) -> Treebank:
+    """Files that were named one by one, as a treebank in the folder that holds them all."""
+    for path in paths:
+        if not path.exists():
+            raise FileNotFoundError(f"{path} does not exist.")
+        known_format(path)
+    if len({path.parent for path in paths}) > 1:
+        paths = [path.resolve() for path in paths]
+    return _add_documents(Treebank(Path(commonpath([path.parent for path in paths]))), paths)
+
+
+def _add_documents(treebank: Treebank, paths: list[Path]) -> Treebank:
+    """A document in several formats, side by side or in their folders, is taken once."""
+    root, best = treebank.root, dict[tuple[str, ...], Path]()
+    for path in sorted(paths, key=lambda path: (FORMATS.index(format_of(path)), len(path.parts))):
+        folders = (name for name in path.relative_to(root).parent.parts if name not in FORMATS)
+        if best.setdefault((*folders, stem(path)), path) != path:
             treebank.skipped["the same document in another format"].append(path.name)
+    chosen = {path.with_name(stem(path)): path for path in best.values()}
     repeats = Counter(place.name for place in chosen)
     texts = _raw_texts(root)
     for place, path in sorted(chosen.items()):
