@@ -17,7 +17,8 @@ vars:
   relations: none
   unattached: keep
   max_train: 0
-  convert_options: ""
+  text: raw
+  encoding: ""
   # What is trained. An empty value, or 0 epochs, keeps what the config says.
   config: configs/default.cfg
   encoder: ""
@@ -30,7 +31,9 @@ vars:
   # The experiments to run, with commas between their names. Empty means all.
   only: ""
   # Shorthands for the commands below.
-  reading: --to spacy --overwrite --max-train ${vars.max_train} ${vars.convert_options}
+  reading: >-
+    --to spacy --overwrite --max-train ${vars.max_train} --text ${vars.text}
+    --encoding '${vars.encoding}'
   fitting: >-
     --config '${vars.config}' --encoder '${vars.encoder}' --revision '${vars.revision}'
     --layers '${vars.layers}' --epochs ${vars.epochs} --seed ${vars.seed} --start '${vars.start}'

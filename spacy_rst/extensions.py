@@ -56,7 +56,8 @@ def get_tree(doc: Doc) -> Tree | None:
     text = doc.text
     if data["checksum"] != _checksum(text):  # The data came along from a longer or shorter Doc.
         return None
-    inventory = {None: (None, None), **dict(enumerate(map(split_label, data["inventory"])))}
+    inventory: dict[int | None, tuple[str | None, str | None]] = {None: (None, None)}
+    inventory.update(enumerate(map(split_label, data["inventory"])))
     units = [
         Unit._make((start, end, *inventory[label], confidence))
         for start, end, label, confidence in zip(

@@ -23,7 +23,7 @@ def summarize(tree: Tree, *, max_tokens: int, sentences: bool) -> list[Span]:
 
     edu_by_id = dict(enumerate(tree.edus, 1))
     heads = {edu_by_id[d.id]: edu_by_id.get(d.head) for d in tree.to_dependencies("hirao")}
-    doc, chosen, taken = doc_of(tree), [], set[Node | None]([None])
+    doc, chosen, taken = doc_of(tree), list[Span](), set[Node | None]([None])
     for edus in sorted(groups.values(), key=lambda edus: min(ranks[edu] for edu in edus)):
         # Without its nucleus, a clause such as "she said" is noise. A sentence stands alone.
         if chosen and not sentences and heads[edus[0]] not in taken:

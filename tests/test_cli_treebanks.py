@@ -107,6 +107,8 @@ def test_raw_text_and_sentences_come_from_the_treebank(rst, here, newline):
     (doc,) = docs("all.spacy")
     assert doc.text == "I don't know, Dr. Who\n\nAsk me."
     assert [sentence.text.strip() for sentence in doc.sents] == ["I don't know, Dr. Who", "Ask me."]
+    rst("convert", "in", "tokenised.spacy", "--text", "tree")
+    assert docs("tokenised.spacy")[0].text == "I do n't know , Dr. Who Ask me ."
 
 
 @pytest.mark.parametrize(("way", "edus"), [("keep", [3, 6]), ("drop", [2, 6]), ("skip", [6])])

@@ -33,9 +33,13 @@ def convert(
     relations: Relations = "",
     unattached: Unattached = "keep",
     right_first: RightFirst = False,
-    raw_text: Annotated[
-        bool, typer.Option(help="For spacy, json and conllu, take the treebank's untokenised text.")
-    ] = True,
+    text: Annotated[
+        str,
+        typer.Option(
+            help="For spacy, json and conllu: the 'raw' text if the treebank has it, or the 'tree' "
+            "files' own, which is often tokenised."
+        ),
+    ] = "raw",
     max_train: Annotated[
         int, typer.Option(min=0, help="Keep only so many training documents (0: all).")
     ] = 0,
@@ -58,7 +62,11 @@ def convert(
     if all(formats.format_of(path) in SEGMENTATIONS and path.is_file() for path in inputs):
         return _convert_segmentations(inputs, output if is_file else None, encoding, overwrite)
 
-    wants_raw = raw_text and to in ("spacy", "json", "conllu")
+    wants_raw = choice(text, ("raw", "tree"), "--text") == "raw" and to in (
+        "spacy",
+        "json",
+        "conllu",
+    )
     loader = make_loader(encoding, relations, unattached, right_first, wants_raw)
     loader.skip_masked = to == "spacy"
     notes, loaded = Notes(), Loaded()
@@ -85,9 +93,9 @@ def convert(
     if to == "spacy":
         _write_docs(files, lang)
     else:
-        texts = {path: _dumps(path, group, to, notes) for path, group in files.items()}
-        for path, text in texts.items():
-            write_text(path, text)
+        contents = {path: _dumps(path, group, to, notes) for path, group in files.items()}
+        for path, content in contents.items():
+            write_text(path, content)
     _summarise(loaded)
     notes.show()
 
