@@ -150,11 +150,22 @@ def test_the_margin_loss_uses_the_best_loss_augmented_tree(seed, size, data):
     rival = max(tree_score(scores, other, gold) for other in all_trees(0, size))
     losses = network.tree_loss(edus, tree, labels)
     assert float(losses["loss"]) == approx(rival - float(scores.total(tree, labels)), abs=1e-4)
-    assert losses["missing"] == 0
     network.label_weight = 0.5
     log_probs = scores.labels(*torch.tensor(tree).T).log_softmax(1)[range(len(tree)), labels]
     added = network.tree_loss(edus, tree, labels)["loss"] - losses["loss"]
     assert float(added) == approx(-float(log_probs.sum()) / 2, abs=1e-4)
+
+
+def test_a_prediction_is_missing_when_the_gold_tree_scores_above_it():
+    counts = []
+    for seed in range(20):
+        network, edus = chart(seed, 5, "complete")
+        scores = Scores(network, edus)
+        best = max(all_trees(0, 5), key=lambda tree: tree_score(scores, tree))
+        labels = scores.labels(*torch.tensor(best).T).argmax(1)
+        counts.append(network.tree_loss(edus, best, labels)["missing"])
+        assert counts[-1] == (network.build(edus, torch.zeros(6)).splits != list(best))
+    assert 0 < sum(counts) < 20
 
 
 @pytest.mark.parametrize("decoder", ["partial", "complete"])

@@ -103,10 +103,11 @@ class ChartNetwork(BottomUp):
         table[[node.start for node in gold], [node.end for node in gold]] = labels
         gold_score = scores.total(gold, labels)
         rival = scores.search(free, self.decoder, table).splits
-        found = scores.search(free, self.decoder).splits
         hinge = (scores.total(rival, gold=table) - gold_score).relu()
         logits = scores.labels(*torch.tensor(gold, device=edus.device).T)
-        return {
-            "loss": hinge + self.label_weight * F.cross_entropy(logits, labels, reduction="sum"),
-            "missing": (scores.total(found) < gold_score - 1e-3).float(),
-        }
+        label_loss = F.cross_entropy(logits, labels, reduction="sum")
+        losses = {"loss": hinge + self.label_weight * label_loss}
+        if self.decoder != "exact":  # Exact search misses nothing, and is too slow to run twice.
+            found = scores.search(free, self.decoder).splits
+            losses["missing"] = (scores.total(found) < gold_score - 1e-3).float()
+        return losses
