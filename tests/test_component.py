@@ -11,6 +11,8 @@ import torch
 from spacy.tokens import Doc, DocBin
 from trees import shape
 
+from spacy_rst.nn import search
+
 BRIDGE = "The council closed the bridge because inspectors had found cracks."
 
 
@@ -257,6 +259,16 @@ def test_a_pipeline_with_a_shipped_model_saves_and_pickles(tmp_path, sample):
     nlp.to_disk(tmp_path)
     for copy in (spacy.load(tmp_path), pickle.loads(pickle.dumps(nlp))):
         assert copy(sample)._.rst_tree.units == nlp(sample)._.rst_tree.units
+
+
+@pytest.mark.parametrize("beam_width", [1, 3])
+@pytest.mark.parametrize("stride", [3, search.GPU_STRIDE])
+def test_the_search_of_a_gpu_finds_the_same_trees(monkeypatch, texts, beam_width, stride):
+    nlp = pipeline(beam_width=beam_width)
+    expected = [doc._.rst_tree for doc in nlp.pipe(texts)]
+    monkeypatch.setattr(search, "CPU_STRIDE", stride)
+    assert [doc._.rst_tree for doc in nlp.pipe(texts)] == expected
+    assert nlp(texts[0])._.rst_tree == expected[0]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -11,6 +11,9 @@ from torch import Tensor
 from .batch import Split
 
 IMPOSSIBLE = float("-inf")
+#: The steps between visits to the host, which narrow the edges to score and notice the end.
+#: A visit costs a CPU nothing. A GPU would have to wait for it, and has width to spare.
+CPU_STRIDE, GPU_STRIDE = 1, 64
 
 
 @dataclass
@@ -81,16 +84,19 @@ def search(
     current[..., 1] = (units * (units > 1))[:, None]
     scores = torch.zeros(beam.shape, device=device).masked_fill(beam > 0, IMPOSSIBLE)
     parents, moves, log_probs = beam, [], []
+    stride = CPU_STRIDE if device.type == "cpu" else GPU_STRIDE
 
     for step in range(most_steps):
         starts, ends, _ = current.unbind(2)
         done = (ends == 0) | (scores == IMPOSSIBLE)
-        # The step's one visit to the host serves every text and hypothesis.
-        first, last = torch.stack(
-            [starts.masked_fill(done, most_steps).min(), ends.masked_fill(done, 0).max()]
-        ).tolist()
-        if last == 0:
-            break
+        if step % stride == 0:
+            first, last = torch.stack(
+                [starts.masked_fill(done, most_steps).min(), ends.masked_fill(done, 0).max()]
+            ).tolist()
+            if last == 0:
+                break
+            if stride > 1:  # Later spans never start earlier, but may end anywhere.
+                last = most_steps + 1
         window = slice(first + 1, last + 1)
         starts, ends = starts.masked_fill(done, 0), ends.masked_fill(done, 1)
         allowed = allowed_splits(starts, ends, window, depths=depths, certain=certain)
