@@ -13,9 +13,8 @@ from spacy.tokens import Doc, Span
 
 from spacy_rst import Tree
 from spacy_rst.tokens import count_tokens, span_of
-from spacy_rst.treebanks import layout
-from spacy_rst.treebanks.loading import Loader
 
+from .gum import read_split
 from .tables import print_table
 
 SUMMARY_TOKENS = 60
@@ -106,18 +105,14 @@ def chunks(docs: list[Doc], golds: list[Tree]) -> None:
 
 
 def main(gum: Annotated[Path, typer.Argument()] = Path("assets/gum"), split: str = "test") -> None:
-    treebank, nlp = layout.find(gum), spacy.blank("en")
+    nlp = spacy.blank("en")
     nlp.add_pipe("rst_parser")
-    layout.assign_splits(treebank)
     golds, references = [], []
-    for document in treebank.documents:
-        if document.split == split and "_reddit_" not in document.name and document.raw:
-            tree = Loader().load(document, lambda cause: None)
-            reference = nlp.make_doc(tree.text)
-            reference._.rst_tree = tree
-            golds.append(reference._.rst_tree)
-            header = document.raw.read_text(encoding="utf-8")
-            references.append(re.findall(r"(?m)^# meta::summary\d+ = \(human\d*\) (.*)", header))
+    for document in read_split(gum, split):
+        reference = nlp.make_doc(document.tree.text)
+        reference._.rst_tree = document.tree
+        golds.append(reference._.rst_tree)
+        references.append(document.summaries)
     print(f"{len(golds)} documents, {sum(map(len, references))} summaries by people\n")
     docs = list(nlp.pipe(tree.text for tree in golds))
     summaries(docs, golds, references)

@@ -1,0 +1,57 @@
+"""Whether one recipe beats another on GUM, by a paired bootstrap over documents."""
+
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from spacy_rst import Tree, metrics
+from spacy_rst.cli.pipeline import load_pipeline
+
+from .errors import parse
+from .gum import read_split
+from .tables import print_table
+
+SAMPLES = 10_000
+Models = Annotated[str, typer.Argument(help="One model for each seed, with commas between them.")]
+
+
+def full_tallies(model: str, golds: list[Tree]) -> list[metrics.Tally]:
+    pairs = parse(load_pipeline(model, "en", {})[0], golds)
+    return [metrics.tallies(*map(metrics.parseval_constituents, pair))["full"] for pair in pairs]
+
+
+def full_f1(tallies: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """tallies: (seeds, documents, 3). weights: (samples, documents). Returns (seeds, samples)."""
+    right, gold, predicted = np.moveaxis(weights @ tallies, -1, 0)
+    return 200 * right / (gold + predicted)
+
+
+def gain_interval(old: np.ndarray, new: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of the gain in mean F1. Both sides see the same resampled documents."""
+    count = old.shape[1]
+    weights = np.random.default_rng(0).multinomial(count, [1 / count] * count, size=SAMPLES)
+    gains = full_f1(new, weights).mean(0) - full_f1(old, weights).mean(0)
+    low, high = np.percentile(gains, [2.5, 97.5])
+    return low, high
+
+
+def main(old: Models, new: Models, gum: Path = Path("assets/gum"), split: str = "dev") -> None:
+    golds = [document.tree for document in read_split(gum, split)]
+    sides = [np.array([full_tallies(m, golds) for m in side.split(",")]) for side in (old, new)]
+    scores = [full_f1(side, np.ones((1, len(golds))))[:, 0].tolist() for side in sides]
+    print_table(
+        ["", "Seeds", "Full", "Standard deviation"],
+        (
+            [name, str(len(f1)), f"{fmean(f1):.1f}", f"{stdev(f1):.1f}" if len(f1) > 1 else ""]
+            for name, f1 in zip((old, new), scores, strict=True)
+        ),
+    )
+    low, high = gain_interval(*sides)
+    print(f"Gain: {fmean(scores[1]) - fmean(scores[0]):.1f} (95% interval {low:.1f} to {high:.1f})")
+
+
+if __name__ == "__main__":
+    typer.run(main)
