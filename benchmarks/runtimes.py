@@ -3,6 +3,7 @@
 It needs `pip install onnx onnxruntime openvino`, which the package does not.
 """
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -34,10 +35,12 @@ class Top(nn.Module):
 
 
 def runtimes(folder: Path, ids: Tensor, scratch: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
+    os.environ["CI"] = "true"  # Elsewhere, importing OpenVINO sends usage statistics.
     import onnxruntime
     import openvino
     from onnxruntime.quantization import quantize_dynamic
 
+    onnxruntime.disable_telemetry_events()
     full = Top(folder, "full").eval()
     yield "PyTorch, fp32", lambda: full(ids).numpy()
     small = Top(folder, "int8")

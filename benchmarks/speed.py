@@ -54,7 +54,7 @@ def measure(system: str, documents: list[dict[str, Any]], device: str) -> dict[s
             sys.exit(f"{system} failed:\n{done.stderr}")
         result = json.loads(Path(folder, "out").read_text(encoding="utf-8"))
     words = sum(len(document["text"].split()) for document in documents)
-    return {**result, "rate": words / result["seconds"]}
+    return {**result, "rate": words / result["pass"]}
 
 
 def compare(documents: list[dict[str, Any]], peers: bool, device: str) -> None:
@@ -76,10 +76,10 @@ def compare(documents: list[dict[str, Any]], peers: bool, device: str) -> None:
     )
     rows = []
     for name in ("en", "en-fast"):
-        parts, seconds = results[name]["parts"], results[name]["seconds"]
-        parts["other"] = seconds - sum(parts.values())
-        rows.append([name, *(f"{part / seconds:.0%}" for part in parts.values())])
-    print_table(["Share of the time", *parts], rows)
+        shares = results[name]["shares"]
+        shares["other"] = 1 - sum(shares.values())
+        rows.append([name, *(f"{share:.0%}" for share in shares.values())])
+    print_table(["Share of the time", *shares], rows)
 
 
 def long_documents(text: str, device: str) -> None:

@@ -20,7 +20,7 @@ nlp.add_pipe("sentencizer")
 nlp("We left.")
 assert ("spacy_rst" in sys.modules) == (len(sys.argv) == 3)
 """
-ROUNDS = 8
+ROUNDS = 20
 
 
 def main() -> None:

@@ -16,6 +16,8 @@ from typing import Any
 #: Takes documents, each with its "text" and its gold "edus".
 Parser = Callable[[list[dict[str, Any]]], object]
 SECONDS: dict[str, float] = defaultdict(float)
+#: A fast system repeats the job for this long, so that a moment's noise does not set its figure.
+MIN_SECONDS = 30
 
 
 def bare_pass(job: dict[str, Any]) -> Parser:
@@ -124,9 +126,12 @@ def main(system: str, job_file: str, result_file: str) -> None:
     parse([{"text": " ".join(edus), "edus": edus}])
     ready = time.perf_counter()
     SECONDS.clear()
-    parse(job["documents"])
-    seconds = time.perf_counter() - ready
-    result = {"first": ready - start, "seconds": seconds, "gib": peak_gib(), "parts": SECONDS}
+    passes, seconds = 0, 0.0
+    while seconds < MIN_SECONDS:
+        parse(job["documents"])
+        passes, seconds = passes + 1, time.perf_counter() - ready
+    shares = {part: total / seconds for part, total in SECONDS.items()}
+    result = {"first": ready - start, "pass": seconds / passes, "gib": peak_gib(), "shares": shares}
     Path(result_file).write_text(json.dumps(result), encoding="utf-8")
 
 
