@@ -16,11 +16,13 @@ class Run:
     model: dict[str, Any] = field(default_factory=dict)
     #: Stands in for the `words` block of the encoder.
     words: dict[str, Any] | None = None
+    epochs: int | None = None
 
     def build(self) -> Config:
         config, default = (load_config(f"configs/{name}.cfg") for name in (self.config, "default"))
-        for key in ("max_epochs", "batcher", "optimizer"):
+        for key in ("batcher", "optimizer"):
             config["training"][key] = default["training"][key]
+        config["training"]["max_epochs"] = self.epochs or default["training"]["max_epochs"]
         parser = config["components"]["rst_parser"]
         parser["model"].update(self.model)
         parser["beam_width"] = 1  # Dev is scored greedily after each epoch, to save time.
@@ -48,8 +50,8 @@ LEARNED = {"@architectures": "spacy-rst.Embed.v1", "attr": "NORM", "width": 100,
 RUNS = {
     "default": Run("default"),
     "paper": Run("pointer_paper", SMALL),
-    "static": Run("pointer_static", SMALL),
-    "random": Run("pointer_static", SMALL, words=LEARNED),
+    "static": Run("pointer_static", SMALL, epochs=25),
+    "random": Run("pointer_static", SMALL, words=LEARNED, epochs=25),
     "edus": Run("pointer_paper_edus", SMALL),
     "edus_no_lstm": Run("pointer_paper_edus", {**SMALL, "boundary_lstm": False}),
     "exact": Run("chart", {"decoder": "exact"}),
@@ -69,9 +71,9 @@ ROWS = [
     Row("… on random word vectors", "random", False),
     Row("Default pointer", "default", True),
     Row("Paper's pointer, beam of 20", "edus", True, beam_width=20, sentence_constraint=False),
-    Row("… without the beam", "edus", True, sentence_constraint=False),
-    Row("… without the Boundary LSTM", "edus_no_lstm", True, 20, sentence_constraint=False),
     Row("… with 1S-1S", "edus", True, beam_width=20),
+    Row("… without the beam", "edus", True, sentence_constraint=False),
+    Row("… without the beam or Boundary LSTM", "edus_no_lstm", True, sentence_constraint=False),
     Row("Chart, exact", "exact", True, sentence_constraint=False),
     Row("Chart, partial independence", "partial", True, sentence_constraint=False),
     Row("… with 1S-1S", "partial", True),
