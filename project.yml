@@ -51,6 +51,7 @@ assets:
 
 workflows:
   train: [get-treebank, convert, fit, evaluate]
+  train-best: [get-treebank, convert, fit-best, evaluate]
   experiments: [get-treebank, convert, compare]
 
 commands:
@@ -70,6 +71,11 @@ commands:
     help: Run `spacy train` and calibrate on dev. An earlier model is moved aside
     script:
       - python -m scripts.fit '${vars.name}' --lang ${vars.lang} ${vars.fitting}
+
+  - name: fit-best
+    help: The same, with adapters in the encoder and an ensemble of pointers
+    script:
+      - python -m scripts.fit '${vars.name}' --lang ${vars.lang} ${vars.fitting} --config configs/best.cfg
 
   - name: evaluate
     help: Score the trained pipeline on test, from raw text and with given EDUs

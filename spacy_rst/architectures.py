@@ -1,6 +1,7 @@
 """The registered architectures: what a config can name under the parser's `model`."""
 
 from functools import partial
+from typing import Any
 
 from spacy.util import registry
 from thinc.api import Model
@@ -10,6 +11,8 @@ from .encoders.spans import create_byte_spans
 from .encoders.words import build_character_lstm, build_embed, build_static_vectors
 from .nn.chart import ChartNetwork
 from .nn.cky import Decoder
+from .nn.ensemble import Ensemble
+from .nn.network import Network
 from .nn.paper_pointer import PaperPointer
 from .nn.pointer import PointerNetwork
 from .nn.shift_reduce import ShiftReduceNetwork
@@ -24,9 +27,16 @@ registry.misc.register("spacy-rst.byte_spans.v1", func=create_byte_spans)
 
 @registry.architectures("spacy-rst.Pointer.v1")
 def build_pointer(
-    encoder: Model, width: int = 320, dropout: float = 0.2, average: float = 0.99
+    encoder: Model, width: int = 320, dropout: float = 0.2, average: float = 0.99, heads: int = 1
 ) -> Model:
-    return wrap(encoder, partial(PointerNetwork, width=width, dropout=dropout), average=average)
+    if heads < 1:
+        raise ValueError(f"`heads` must be at least 1, not {heads}.")
+    return wrap(encoder, partial(_pointers, heads, width=width, dropout=dropout), average=average)
+
+
+def _pointers(count: int, *arguments: Any, **settings: Any) -> Network:
+    heads = [PointerNetwork(*arguments, **settings) for _ in range(count)]
+    return Ensemble(heads) if count > 1 else heads[0]
 
 
 @registry.architectures("spacy-rst.PaperPointer.v1")

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from .nn import int8
+from .nn import adapters, int8
 from .nn.transformer import WindowedTransformer
 
 _FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.*", "merges.txt", "*.model"]
@@ -78,11 +78,35 @@ def fastest_precision(device: torch.device) -> str:
     return "int8" if device.type == "cpu" and int8.is_supported() else "full"
 
 
-@functools.cache
+# Bounded, because training brings new adapters to every evaluation.
+@functools.lru_cache(maxsize=8)
 def load_transformer(
-    folder: Path, *, depth: int, device: torch.device, precision: str
+    folder: Path, depth: int, device: torch.device, precision: str, merged: bytes = b""
 ) -> WindowedTransformer:
-    """The lowest `depth` layers of a transformer. All pipelines in a process share them."""
+    """The lowest `depth` layers of a transformer. All pipelines in a process share them.
+
+    merged: adapters to add into the weights, as 32-bit floats.
+    """
+    model = read_layers(folder, depth)
+    if merged:
+        adapters.merge(model, torch.frombuffer(bytearray(merged), dtype=torch.float32))
+    if precision == "int8":
+        int8.quantize(model)
+    dtype = torch.float16 if precision == "half" else torch.float32
+    return _windowed(folder, model.to(device, dtype))
+
+
+@functools.cache
+def load_trainable(
+    folder: Path, depth: int, device: torch.device, precision: str
+) -> WindowedTransformer:
+    """The same layers, ready for `adapters.attach`."""
+    transformer = _windowed(folder, read_layers(folder, depth).to(device))
+    adapters.make_trainable(transformer.model, int8=precision == "int8")
+    return transformer
+
+
+def read_layers(folder: Path, depth: int) -> torch.nn.Module:
     from transformers import AutoConfig, AutoModel
 
     with _quiet(), torch.random.fork_rng(devices=[]):
@@ -93,14 +117,15 @@ def load_transformer(
                 f"asks for layer {depth}. Choose lower ones."
             )
         config.num_hidden_layers = depth
-        model = AutoModel.from_pretrained(
+        return AutoModel.from_pretrained(
             folder, config=config, local_files_only=True, use_safetensors=True, dtype=torch.float32
         )
-    if precision == "int8":
-        int8.quantize(model)
+
+
+def _windowed(folder: Path, model: torch.nn.Module) -> WindowedTransformer:
     tokenizer = load_tokenizer(folder)
     return WindowedTransformer(
-        model.to(device, torch.float16 if precision == "half" else torch.float32),
+        model,
         start_id=tokenizer.cls_token_id,
         end_id=tokenizer.sep_token_id,
         pad_id=tokenizer.pad_token_id,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from spacy_rst import hub
 from spacy_rst.encoders.frozen import FrozenTransformer, Runtime
 from spacy_rst.encoders.spans import create_byte_spans
-from spacy_rst.nn import int8
+from spacy_rst.nn import adapters, int8
 from spacy_rst.nn.transformer import pool_pieces, windows
 
 TEXT = "The ferry stayed in port because the wind rose. " * 5
@@ -48,6 +48,31 @@ def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision)
     assert 0 < (alone - full).abs().max() < 0.05
     together = encoder.encode([other, ids], precision=precision, mix=None)[1]
     assert torch.allclose(alone, together, atol=1e-6 if precision == "int8" else 0.01)
+
+
+def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
+    encoder, cpu = frozen(tiny_encoder), torch.device("cpu")
+    ids, generator = encoder.split(TEXT)[0], torch.Generator().manual_seed(0)
+    size = adapters.initial(hub.read_layers(tiny_encoder, 2), rank=2).shape
+    weights = torch.randn(size, generator=generator) / 4
+    (merged,) = encoder.encode([ids], precision="full", mix=None, adapted=weights)
+    assert (merged - encoder.encode([ids], precision="full", mix=None)[0]).abs().max() > 0.1
+    target = torch.randn(merged.shape, generator=generator)
+
+    def train(precision):
+        model, leaf = hub.load_trainable(tiny_encoder, 2, cpu, precision).model, weights.clone()
+        model.eval()
+        (states,) = encoder.encode(
+            [ids], precision=precision, mix=None, adapted=leaf.requires_grad_()
+        )
+        (states * target).sum().backward()
+        hub.load_trainable.cache_clear()
+        return states, leaf.grad
+
+    states, gradient = train("full")
+    assert torch.allclose(states, merged, atol=1e-4)
+    if int8.is_supported():
+        assert 0 < (train("int8")[1] - gradient).norm() / gradient.norm() < 0.05
 
 
 def test_the_cache_is_keyed_by_all_that_changes_the_output(tiny_encoder, tmp_path, monkeypatch):

@@ -68,6 +68,16 @@ def test_train_fetches_gum_and_a_second_run_keeps_the_first_model(project, here)
     assert exported["model"] == first["model"]
 
 
+def test_train_best_and_adapting_its_model(project, here, tiny_treebank):
+    project("train-best", treebank=tiny_treebank)
+    first = saved(here / "training/en")["model"]
+    assert first["heads"] > 1 and first["encoder"]["adapter_rank"] > 0
+    project("fit", start="training/en")
+    assert saved(here / "training/en")["model"] == first
+    encoders = here.glob("training/en*/model-last/rst_parser/encoder.msgpack")
+    assert len({path.read_bytes() for path in encoders}) == 2
+
+
 def test_train_rstdt(project, here):
     for name in ("TRAINING/wsj_0600.out", "TRAINING/file1", "TRAINING/file2", "TEST/wsj_0602.out"):
         path = here / "my corpus/data/RSTtrees-WSJ-main-1.0" / name

@@ -46,10 +46,15 @@ def run(root, tmp_path, tiny_encoder, tiny_corpus):
     return run
 
 
-def learner(encoder, architecture="Pointer", **model):
+def learner(encoder, architecture="Pointer", adapter_rank=0, **model):
     fix_random_seed(0)
     nlp = spacy.blank("en")
-    encoder = {"name": str(encoder), "revision": None, "layers": [1, 2]}
+    encoder = {
+        "name": str(encoder),
+        "revision": None,
+        "layers": [1, 2],
+        "adapter_rank": adapter_rank,
+    }
     encoder["@architectures"] = "spacy-rst.FrozenTransformer.v1"
     model = {"@architectures": f"spacy-rst.{architecture}.v1", "encoder": encoder, **model}
     nlp.add_pipe("rst_parser", config={"pretrained": None, "model": model})
@@ -64,6 +69,7 @@ def examples_of(nlp, shapes):
     ("architecture", "sizes"),
     [
         ("Pointer", {"width": 32}),
+        ("Pointer", {"width": 32, "heads": 2, "adapter_rank": 2}),
         ("PaperPointer", {"hidden": 32, "layers": 1, "pointer_width": 32, "label_width": 16}),
         ("Chart", {"hidden": 32, "width": 32}),
         ("ShiftReduce", {"hidden": 32, "width": 32}),
@@ -88,7 +94,8 @@ def test_a_tiny_corpus_is_overfitted_saved_and_reloaded(
     assert nlp.evaluate(examples)["rst_full_f"] == 1
 
 
-CONFIGS = "default pointer_paper pointer_paper_edus chart chart_complete shift_reduce transformer"
+CONFIGS = """default best pointer_paper pointer_paper_edus chart chart_complete shift_reduce
+transformer"""
 
 
 @pytest.mark.parametrize("name", [*CONFIGS.split(), "pointer_static", "chart_words"])
@@ -156,6 +163,48 @@ def test_dropout_and_averaging_act(tiny_encoder):
     averaged, learned = (net.close.weight - start for net in (shim.network, shim.learner))
     assert 0 < averaged.abs().sum() < learned.abs().sum()
     assert not shim.network.training
+
+
+def test_adapters_learn_and_leave_other_pipelines_alone(tiny_encoder):
+    def vectors(nlp):
+        return (
+            nlp.get_pipe("rst_parser").model.get_ref("encoder").predict([nlp.make_doc("Go on.")])[0]
+        )
+
+    plain, adapted = (
+        learner(tiny_encoder, width=32),
+        learner(tiny_encoder, adapter_rank=2, width=32),
+    )
+    examples = examples_of(plain, [HARVEST])
+    for nlp in (plain, adapted):
+        nlp.initialize(lambda: examples)
+    before = vectors(plain)
+    assert (vectors(adapted) == before).all()
+    adapted.update(examples, sgd=Adam(0.01))
+    adapted.get_pipe("rst_parser").model.get_ref("encoder").get_param("mix")[:] = 0
+    assert abs(vectors(adapted) - before).max() > 0.01
+    assert (vectors(plain) == before).all()
+
+
+def test_every_head_learns_and_has_a_say(tiny_encoder):
+    nlp = learner(tiny_encoder, width=32, heads=3)
+    examples = examples_of(nlp, [HARVEST])
+    nlp.initialize(lambda: examples)
+    parser, text = nlp.get_pipe("rst_parser"), examples[0].text
+    heads = parser.load().heads
+    before = [head.label_output.weight.clone() for head in heads]
+    nlp.update(examples, sgd=Adam(0.01))
+    for n, head in enumerate(heads):
+        assert not torch.equal(head.label_output.weight, before[n])
+        head.label_output.bias.data[n] = 100 * (n + 1)
+        labels = {f"{node.nuclearity}:{node.relation}" for node in nlp(text)._.rst_tree.nodes()}
+        assert labels == {parser.labels[n]}
+
+
+@pytest.mark.parametrize("setting", [{"heads": 0}, {"adapter_rank": -1}])
+def test_an_impossible_size_is_named(tiny_encoder, setting):
+    with pytest.raises(ValueError, match=f"`{next(iter(setting))}` must be"):
+        learner(tiny_encoder, **setting)
 
 
 def test_adapting_a_shipped_model_keeps_its_weights_and_takes_new_labels(nlp):

@@ -1,11 +1,14 @@
-"""The encoder of the shipped models: a learned mix of a frozen transformer's layers."""
+"""The encoder of the shipped models: a learned mix of a frozen transformer's layers.
+
+Low-rank adapters can learn beside the frozen weights. Without them, training can use a cache.
+"""
 
 import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,6 +19,7 @@ from torch import Tensor
 
 from .. import hub
 from ..files import replacing
+from ..nn import adapters
 from ..nn.transformer import pool_pieces
 from ..spacing import normalize_space, positions
 
@@ -39,6 +43,7 @@ class FrozenTransformer:
     layers: list[int]
     window: int
     context: int
+    adapter_rank: int = 0
     runtime: Runtime = field(default_factory=Runtime)
 
     @property
@@ -54,15 +59,25 @@ class FrozenTransformer:
         spans = positions(text)[np.array(pieces.offsets, dtype=int).reshape(-1, 2)]
         return torch.tensor(pieces.ids, dtype=torch.long), torch.from_numpy(spans)
 
-    def encode(self, ids: list[Tensor], *, precision: str, mix: Tensor | None) -> list[Tensor]:
+    def encode(
+        self,
+        ids: list[Tensor],
+        *,
+        precision: str,
+        mix: Tensor | None,
+        adapted: Tensor | None = None,
+    ) -> list[Tensor]:
+        """adapted: the adapters' weights. They are merged, unless they need a gradient."""
         device = self.runtime.device or get_torch_default_device()
+        precision = hub.fastest_precision(device) if precision == "auto" else precision
+        settings = (self.folder, max(self.layers), device, precision)
         with hub.LOADING:
-            transformer = hub.load_transformer(
-                self.folder,
-                depth=max(self.layers),
-                device=device,
-                precision=hub.fastest_precision(device) if precision == "auto" else precision,
-            )
+            if adapted is not None and adapted.requires_grad:
+                transformer = hub.load_trainable(*settings)
+                adapters.attach(transformer.model, adapted.to(device))
+            else:
+                merged = b"" if adapted is None else adapted.numpy().tobytes()
+                transformer = hub.load_transformer(*settings, merged)
         return transformer.encode(
             ids, layers=self.layers, size=self.window, context=self.context, mix=mix
         )
@@ -94,14 +109,18 @@ def build_frozen_transformer(
     layers: list[int],
     window: int = 446,
     context: int = 32,
+    adapter_rank: int = 0,
 ) -> Model[list[Doc], list[Floats2d]]:
+    if adapter_rank < 0:
+        raise ValueError(f"`adapter_rank` must be 0 or more, not {adapter_rank}.")
+    transformer = FrozenTransformer(name, revision, list(layers), window, context, adapter_rank)
     return Model(
         "frozen_transformer",
         _forward,
         init=_initialize,
         dims={"nO": None},
-        params={"mix": None},
-        attrs={"transformer": FrozenTransformer(name, revision, list(layers), window, context)},
+        params=dict.fromkeys(["mix", "adapters"] if adapter_rank else ["mix"]),
+        attrs={"transformer": transformer},
     )
 
 
@@ -116,11 +135,19 @@ def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
     transformer = model.attrs["transformer"]
     model.set_dim("nO", AutoConfig.from_pretrained(transformer.folder).hidden_size)
     model.set_param("mix", model.ops.alloc1f(len(transformer.layers)))
+    if transformer.adapter_rank:
+        layers = hub.read_layers(transformer.folder, max(transformer.layers))
+        model.set_param(
+            "adapters", _to_thinc(model, adapters.initial(layers, transformer.adapter_rank))
+        )
 
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
     transformer: FrozenTransformer = model.attrs["transformer"]
-    mix = torch.tensor(model.ops.to_numpy(model.get_param("mix"))).softmax(0)
+    weights = {
+        name: torch.tensor(model.ops.to_numpy(model.get_param(name)), requires_grad=is_train)
+        for name in model.param_names
+    }
     raw_texts = [doc.text for doc in docs]
     texts = [normalize_space(text) for text in raw_texts]
     ids, pieces = zip(*map(transformer.split, texts), strict=True)
@@ -130,26 +157,28 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats
         tokens = torch.from_numpy(positions(raw_texts[n])[spans])
         return pool_pieces(states, pieces=pieces[n], tokens=tokens)
 
-    def to_thinc(vectors: Tensor) -> Floats2d:
-        return cast(Floats2d, model.ops.asarray(torch2xp(vectors, ops=model.ops)))
-
-    unmixed, outputs = [], []
-    if is_train or transformer.runtime.cache:
-        for n, text in enumerate(texts):
-            states = by_token(n, transformer.layer_states(text, ids[n]))
-            outputs.append(to_thinc(torch.einsum("tlw,l->tw", states, mix.to(states.device))))
-            if is_train:
-                unmixed.append(states)
-    else:
-        mixed = transformer.encode(list(ids), precision=transformer.runtime.precision, mix=mix)
-        outputs = [to_thinc(by_token(n, states)) for n, states in enumerate(mixed)]
+    with torch.set_grad_enabled(is_train):
+        mix, adapted = weights["mix"].softmax(0), weights.get("adapters")
+        if adapted is None and (is_train or transformer.runtime.cache):
+            unmixed = (
+                by_token(n, transformer.layer_states(t, ids[n])) for n, t in enumerate(texts)
+            )
+            outputs = [torch.einsum("tlw,l->tw", rows, mix.to(rows.device)) for rows in unmixed]
+        else:
+            precision = transformer.runtime.precision
+            mixed = transformer.encode(list(ids), precision=precision, mix=mix, adapted=adapted)
+            outputs = [by_token(n, states) for n, states in enumerate(mixed)]
 
     def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
-        d_mix = torch.zeros_like(mix)
-        for states, d_output in zip(unmixed, d_outputs, strict=True):
-            d_vectors = torch.as_tensor(d_output, device=states.device)
-            d_mix += (states * d_vectors[:, None]).sum((0, 2)).cpu()
-        model.inc_grad("mix", model.ops.asarray1f((mix * (d_mix - mix @ d_mix)).tolist()))
+        device = outputs[0].device
+        torch.autograd.backward(outputs, [torch.as_tensor(d, device=device) for d in d_outputs])
+        for name, weight in weights.items():
+            assert weight.grad is not None
+            model.inc_grad(name, _to_thinc(model, weight.grad))
         return []
 
-    return outputs, backprop
+    return [_to_thinc(model, rows) for rows in outputs], backprop
+
+
+def _to_thinc(model: Model, tensor: Tensor) -> Any:
+    return torch2xp(tensor, ops=model.ops)

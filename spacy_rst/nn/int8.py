@@ -12,18 +12,18 @@ def is_supported() -> bool:
 class Int8Linear(nn.Module):
     """Scales each row of its input by itself, so that no row depends on the rest of the batch."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         # A few inputs of a transformer are many times larger than the rest, and would leave those
         # no precision. Training has shrunk their weights to match, which gives them away.
-        self.evening = linear.weight.detach().square().mean(0).clamp(min=1e-12) ** 0.5
-        weight = linear.weight.detach() / self.evening
+        self.evening = weight.detach().square().mean(0).clamp(min=1e-12) ** 0.5
+        weight = weight.detach() / self.evening
         # Weights take 7 bits: without VNNI, a CPU adds pairs of products in 16 bits.
         self.scales = weight.abs().amax(1).clamp(min=1e-12) / 63
         rounded = (weight / self.scales[:, None]).round().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zero_points = torch.zeros(len(weight), dtype=torch.long)
-        self.bias = torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+        self.bias = torch.zeros(len(weight)) if bias is None else bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(0, -2) * self.evening
@@ -43,4 +43,4 @@ def quantize(model: nn.Module) -> None:
     for module in list(model.modules()):
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
-                setattr(module, name, Int8Linear(child))
+                setattr(module, name, Int8Linear(child.weight, child.bias))

@@ -214,34 +214,49 @@ class PointerNetwork(Network):
         return label_loss - in_class.logsumexp(1).sum() / 2
 
     def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
-        tokens = self.read_tokens(batch)
-        boundaries = read_boundaries(self.boundary_scorer(tokens), batch)
-        units = Units(boundaries.probs > CANDIDATE, batch)
-        encoded = self.read_units(tokens, units, boundaries)
-        advance = self.decoder.stepper(len(tokens), options.beam_width)
+        return decode_together([self], batch, options)
 
-        def point(step: Step) -> Tensor:
-            states = advance(self.span_input(encoded, step.starts, step.ends), step.parents)
-            splits, close = self.score_step(encoded, states, step.starts, step.ends, step.window)
-            inside, at_end = edges_inside(step.starts, step.ends, step.window)
-            may_close = (step.allowed & at_end).any(2, keepdim=True)
-            close = close[..., None].masked_fill(~may_close, IMPOSSIBLE)
-            splits = splits.masked_fill(~(inside & step.allowed), MASKED).log_softmax(2)
-            # Closing is decided here, not searched: a beam would favour it for ending the steps.
-            closing = F.logsigmoid(close).masked_fill(~at_end, IMPOSSIBLE)
-            splitting = (splits + F.logsigmoid(-close)).masked_fill(~inside, IMPOSSIBLE)
-            return torch.where(close > 0, closing, splitting)
 
-        beams = search(
-            point,
-            units.counts,
-            depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
-            certain=encoded.certain,
-            beam_width=options.beam_width,
-        )
-        return label_hypotheses(
-            [beam[: options.n_best] for beam in beams],
-            lambda nodes: self.score_labels(encoded, nodes),
-            units=units,
-            boundaries=boundaries,
-        )
+def average(tensors: Sequence[Tensor]) -> Tensor:
+    return tensors[0] if len(tensors) == 1 else torch.stack(list(tensors)).mean(0)
+
+
+def decode_together(
+    heads: Sequence[PointerNetwork], batch: Batch, options: Search
+) -> list[list[Parse]]:
+    """One search, which takes each decision by the mean of the networks' logits."""
+    tokens = {head: head.read_tokens(batch) for head in heads}
+    logits = average([head.boundary_scorer(tokens[head]) for head in heads])
+    boundaries = read_boundaries(logits, batch)
+    units = Units(boundaries.probs > CANDIDATE, batch)
+    encoded = {head: head.read_units(tokens.pop(head), units, boundaries) for head in heads}
+    advance = {head: head.decoder.stepper(len(logits), options.beam_width) for head in heads}
+
+    def score(head: PointerNetwork, step: Step) -> tuple[Tensor, Tensor]:
+        states = advance[head](head.span_input(encoded[head], step.starts, step.ends), step.parents)
+        return head.score_step(encoded[head], states, step.starts, step.ends, step.window)
+
+    def point(step: Step) -> Tensor:
+        splits, close = map(average, zip(*(score(head, step) for head in heads), strict=True))
+        inside, at_end = edges_inside(step.starts, step.ends, step.window)
+        may_close = (step.allowed & at_end).any(2, keepdim=True)
+        close = close[..., None].masked_fill(~may_close, IMPOSSIBLE)
+        splits = splits.masked_fill(~(inside & step.allowed), MASKED).log_softmax(2)
+        # Closing is decided here, not searched: a beam would favour it for ending the steps.
+        closing = F.logsigmoid(close).masked_fill(~at_end, IMPOSSIBLE)
+        splitting = (splits + F.logsigmoid(-close)).masked_fill(~inside, IMPOSSIBLE)
+        return torch.where(close > 0, closing, splitting)
+
+    beams = search(
+        point,
+        units.counts,
+        depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
+        certain=units.at_edges(boundaries.certain),
+        beam_width=options.beam_width,
+    )
+    return label_hypotheses(
+        [beam[: options.n_best] for beam in beams],
+        lambda nodes: average([head.score_labels(encoded[head], nodes) for head in heads]),
+        units=units,
+        boundaries=boundaries,
+    )

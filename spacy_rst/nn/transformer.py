@@ -38,7 +38,6 @@ class WindowedTransformer:
         # A CPU is fastest while a batch fits its cache; a GPU wants few, large batches.
         self.pad_to, self.batch_pieces = (8, 1024) if self.device.type == "cpu" else (32, 32768)
 
-    @torch.no_grad()
     def encode(
         self,
         texts: Sequence[Tensor],
