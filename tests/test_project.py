@@ -68,14 +68,11 @@ def test_train_fetches_gum_and_a_second_run_keeps_the_first_model(project, here)
     assert exported["model"] == first["model"]
 
 
-def test_train_best_and_adapting_its_model(project, here, tiny_treebank):
-    project("train-best", treebank=tiny_treebank)
-    first = saved(here / "training/en")["model"]
-    assert first["heads"] > 1 and first["encoder"]["adapter_rank"] > 0
-    project("fit", start="training/en")
-    assert saved(here / "training/en")["model"] == first
-    encoders = here.glob("training/en*/model-last/rst_parser/encoder.msgpack")
-    assert len({path.read_bytes() for path in encoders}) == 2
+def test_fit_best(project, here, tiny_corpus):
+    shutil.copytree(tiny_corpus, here / "corpus/en")
+    project("fit-best")
+    model = saved(here / "training/en")["model"]
+    assert model["heads"] > 1 and model["encoder"]["adapter_rank"] > 0
 
 
 def test_train_rstdt(project, here):

@@ -186,6 +186,23 @@ def test_adapters_learn_and_leave_other_pipelines_alone(tiny_encoder):
     assert (vectors(plain) == before).all()
 
 
+def test_training_goes_on_from_saved_adapters_and_heads(tiny_encoder, tmp_path):
+    def adapters(nlp):
+        return nlp.get_pipe("rst_parser").model.get_ref("encoder").get_param("adapters").tolist()
+
+    old, new = learner(tiny_encoder, adapter_rank=2, width=32, heads=2), spacy.blank("en")
+    old.initialize(lambda: examples_of(old, [HARVEST]))
+    old.update(examples_of(old, [HARVEST]), sgd=Adam(0.01))
+    old.to_disk(tmp_path)
+    new.add_pipe("rst_parser", config={"pretrained": str(tmp_path)})
+    examples = examples_of(new, [("NS:unseen", "It is", "new.")])
+    new.initialize(lambda: examples)
+    assert adapters(new) == adapters(old)
+    new.update(examples, sgd=Adam(0.01))
+    assert adapters(new) != adapters(old)
+    assert new("It is. It is new.")._.rst_tree.root.relation == "unseen"
+
+
 def test_every_head_learns_and_has_a_say(tiny_encoder):
     nlp = learner(tiny_encoder, width=32, heads=3)
     examples = examples_of(nlp, [HARVEST])
