@@ -1,5 +1,9 @@
-"""Run `spacy train` from corpus/NAME into training/NAME, and calibrate the result."""
+"""Run `spacy train` from corpus/NAME into training/NAME, and calibrate the result.
 
+The same command goes on from the last whole epoch of a run that was stopped.
+"""
+
+import hashlib
 import json
 import subprocess
 import sys
@@ -12,6 +16,7 @@ from spacy.util import load_config
 
 PARSER = "components.rst_parser"
 CACHE = "cache"
+BATCHER, CHECKPOINT = "spacy-rst.batch_by_documents.v1", "spacy-rst.checkpoint.v1"
 
 
 def spacy(*arguments: object) -> None:
@@ -31,6 +36,14 @@ def move_aside(output: Path) -> Path:
     aside = output.rename(next(name for name in names if not name.exists()))
     print(f"The earlier model is now in {aside}.", file=sys.stderr)
     return aside
+
+
+def checkpoint_path(output: Path, files: list[Path], settings: object) -> Path:
+    """Named by the run's files and settings, so that no other run takes it up."""
+    digest = hashlib.sha256(json.dumps(settings).encode())
+    for file in filter(Path.exists, files):
+        digest.update(file.read_bytes())
+    return output.with_name(f"{output.name}-{digest.hexdigest()[:12]}.checkpoint")
 
 
 def main(
@@ -56,7 +69,8 @@ def main(
         "system.seed": seed,
         "corpora.train.keep_tokens": keep_tokens,
     }
-    if "cache" in load_config(config)["paths"]:
+    settings = load_config(config)
+    if "cache" in settings["paths"]:
         overrides["paths.cache"] = CACHE
     if epochs:
         overrides["training.max_epochs"] = epochs
@@ -68,6 +82,12 @@ def main(
         numbers = layers.strip("[]").replace(",", " ").split()
         overrides[f"{PARSER}.model.encoder.layers"] = list(map(int, numbers))
 
+    checkpoint = checkpoint_path(output, [config, corpus / "train.spacy"], [overrides, start])
+    if settings["training"].get("batcher", {}).get("@batchers") == BATCHER:
+        overrides["training.batcher.checkpoint"] = str(checkpoint)
+        overrides["training.before_update"] = {"@callbacks": CHECKPOINT, "path": str(checkpoint)}
+    if checkpoint.exists():
+        print(f"Going on from {checkpoint}. Delete it to start anew.", file=sys.stderr)
     earlier = move_aside(output)
     if start and (weights := Path(start).resolve()).is_relative_to(output.resolve()):
         start = str(earlier / weights.relative_to(output.resolve()))
@@ -75,6 +95,7 @@ def main(
         overrides[f"{PARSER}.pretrained"] = start
     options = [f"--{key}={json.dumps(value)}" for key, value in overrides.items()]
     spacy("train", config, "--output", output, "--gpu-id", gpu_id, *options)
+    checkpoint.unlink(missing_ok=True)
     tokens = ["--keep-tokens"] if keep_tokens else []
     spacy("rst", "calibrate", output, corpus / "dev.spacy", *tokens, *device_option(gpu_id))
 

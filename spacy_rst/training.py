@@ -12,6 +12,7 @@ from spacy.util import minibatch, registry
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
+from .checkpoints import epochs_done
 from .corpus import read_docs
 
 
@@ -36,14 +37,22 @@ def exponential(rate: float, factor: float, steps: int) -> Iterable[float]:
 
 
 @registry.batchers("spacy-rst.batch_by_documents.v1")
-def create_batcher(documents: int) -> Callable[[Iterable[Any]], Iterator[list[Any]]]:
-    """Batches of `documents`, after one empty batch.
+def create_batcher(
+    documents: int, checkpoint: Path | None = None
+) -> Callable[[Iterable[Any]], Iterator[list[Any]]]:
+    """Batches of `documents`, after one empty batch. The epochs in a `checkpoint` get none.
 
     spaCy evaluates after steps 0, n, 2n and so on. With an empty step 0, those are the ends of
     epochs, so that the last epoch is scored too, and so are the weights that training starts from.
     """
     step_zero: Iterator[list[Any]] = iter([[]])
-    return lambda examples: chain(step_zero, minibatch(examples, size=documents))
+    epochs = count(-epochs_done(checkpoint))
+
+    def batches(examples: Iterable[Any]) -> Iterator[list[Any]]:
+        if next(epochs) >= 0:
+            yield from chain(step_zero, minibatch(examples, size=documents))
+
+    return batches
 
 
 @registry.loggers("spacy-rst.EpochLogger.v1")

@@ -53,6 +53,8 @@ class NetworkShim(PyTorchShim):
         self._device = get_torch_default_device()
         self._learner: Network | None = None
         self._updates = 0
+        #: The optimizer of the last update.
+        self.optimizer: Optimizer | None = None
 
     @property
     def device(self) -> torch.device:
@@ -77,8 +79,14 @@ class NetworkShim(PyTorchShim):
         return network
 
     def weights(self, dtype: torch.dtype = torch.float32) -> bytes:
-        state = self._model.state_dict()
-        return safetensors.torch.save({k: v.to("cpu", dtype, copy=True) for k, v in state.items()})
+        return _weights(self._model, dtype)
+
+    def save_learner(self) -> tuple[bytes, int]:
+        return _weights(self.learner, torch.float32), self._updates
+
+    def load_learner(self, weights: bytes, updates: int) -> None:
+        self.learner.load_state_dict(safetensors.torch.load(weights))
+        self._updates = updates
 
     def move(self, device: torch.device) -> None:
         self._device = device
@@ -91,6 +99,7 @@ class NetworkShim(PyTorchShim):
 
     @torch.no_grad()
     def finish_update(self, optimizer: Optimizer) -> None:
+        self.optimizer = optimizer
         if self._learner is None:
             return
         # Thinc would clip each tensor by itself.
@@ -114,6 +123,11 @@ class NetworkShim(PyTorchShim):
         if saved := srsly.msgpack_loads(bytes_data):
             self.build(**saved)
         return self
+
+
+def _weights(network: Network, dtype: torch.dtype) -> bytes:
+    state = network.state_dict()
+    return safetensors.torch.save({k: v.to("cpu", dtype, copy=True) for k, v in state.items()})
 
 
 def wrap(

@@ -73,6 +73,7 @@ def test_fit_best(project, here, tiny_corpus):
     project("fit-best")
     model = saved(here / "training/en")["model"]
     assert model["heads"] > 1 and model["encoder"]["adapter_rank"] > 0
+    assert not list(here.glob("training/*.checkpoint"))
 
 
 def test_train_rstdt(project, here):

@@ -11,6 +11,7 @@ from spacy.training import Example
 from thinc.api import Adam, fix_random_seed
 from trees import HARVEST, TREEBANK, build, shape
 
+from spacy_rst.component import RSTParser
 from spacy_rst.corpus import make_example, read_docs, reference_doc
 from spacy_rst.wrapper import shim_of
 
@@ -266,3 +267,34 @@ def test_training_on_a_gpu(run):
     nlp = spacy.load(run("default", epochs=2, **{"components.rst_parser.device": "cuda:0"}))
     assert nlp.get_pipe("rst_parser").load().close.weight.is_cuda
     assert nlp("The mill is busy.")._.rst_tree.root.text == "The mill is busy."
+
+
+@pytest.mark.parametrize("name", ["default", "best"])
+def test_a_stopped_run_goes_on_as_if_it_had_not_stopped(
+    run, name, tmp_path, tiny_corpus, monkeypatch
+):
+    def files(folder):
+        return [path.read_bytes() for path in sorted(folder.glob("rst_parser/*"))]
+
+    path, steps = str(tmp_path / "checkpoint"), []
+    settings = {
+        "training.batcher.documents": 1,
+        "training.batcher.checkpoint": path,
+        "training.before_update": {"@callbacks": "spacy-rst.checkpoint.v1", "path": path},
+    }
+    whole = files(run(name, epochs=4, **{"training.batcher.documents": 1}))
+    documents, update = len(DocBin().from_disk(tiny_corpus / "train.spacy")), RSTParser.update
+
+    def update_or_stop(*arguments, **options):
+        steps.append(None)
+        # One step into the second epoch, and then one step into the third.
+        if len(steps) in (documents + 1, 2 * documents + 2):
+            raise KeyboardInterrupt
+        return update(*arguments, **options)
+
+    monkeypatch.setattr(RSTParser, "update", update_or_stop)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            run(name, epochs=4, **settings)
+    assert files(run(name, epochs=4, **settings)) == whole
+    assert len(steps) == 4 * documents + 2
