@@ -2,13 +2,13 @@
 
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 from spacy_rst import Tree, metrics
-from spacy_rst.cli.pipeline import load_pipeline
+from spacy_rst.cli.pipeline import Settings, load_pipeline, read_settings
 
 from .errors import parse
 from .gum import read_split
@@ -18,8 +18,8 @@ SAMPLES = 10_000
 Models = Annotated[str, typer.Argument(help="One model for each seed, with commas between them.")]
 
 
-def full_tallies(model: str, golds: list[Tree]) -> list[metrics.Tally]:
-    pairs = parse(load_pipeline(model, "en", {})[0], golds)
+def full_tallies(model: str, config: dict[str, Any], golds: list[Tree]) -> list[metrics.Tally]:
+    pairs = parse(load_pipeline(model, "en", config)[0], golds)
     return [metrics.tallies(*map(metrics.parseval_constituents, pair))["full"] for pair in pairs]
 
 
@@ -38,9 +38,19 @@ def gain_interval(old: np.ndarray, new: np.ndarray) -> tuple[float, float]:
     return low, high
 
 
-def main(old: Models, new: Models, gum: Path = Path("assets/gum"), split: str = "dev") -> None:
+def main(
+    old: Models,
+    new: Models,
+    gum: Path = Path("assets/gum"),
+    split: str = "dev",
+    settings: Settings = None,
+) -> None:
+    """--set changes the new side alone."""
     golds = [document.tree for document in read_split(gum, split)]
-    sides = [np.array([full_tallies(m, golds) for m in side.split(",")]) for side in (old, new)]
+    sides = [
+        np.array([full_tallies(model, config, golds) for model in side.split(",")])
+        for side, config in ((old, {}), (new, read_settings(settings, None)))
+    ]
     scores = [full_f1(side, np.ones((1, len(golds))))[:, 0].tolist() for side in sides]
     print_table(
         ["", "Seeds", "Full", "Standard deviation"],

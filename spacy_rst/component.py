@@ -22,6 +22,7 @@ from .encoders.frozen import Runtime, frozen_transformers
 from .extensions import set_tree
 from .labels import adapt_labels, carry_weights, collect_labels
 from .nn.batch import Layout, Parse, Search
+from .nn.consensus import consensus
 from .nn.network import Network
 from .pretrained import SavedModel, find
 from .source import Source
@@ -102,7 +103,8 @@ class RSTParser(TrainablePipe):
         """Up to `n` trees, best first, each with the log-probability of its structure."""
         if n < 1:
             raise ValueError(f"`n` must be at least 1, not {n}.")
-        search = replace(self.search, beam_width=max(n, self.search.beam_width), n_best=n)
+        width = max(n, self.search.beam_width)
+        search = replace(self.search, beam_width=width, n_best=n, sampling=False)
         ((source, parses),) = self._parse([doc], search)
         return [(self._tree(source, parse), parse.score) for parse in parses]
 
@@ -127,6 +129,8 @@ class RSTParser(TrainablePipe):
                 [sources[n] for n in batch], dict(enumerate(layouts[n] for n in batch)), [], search
             )
             parses.update(zip(batch, self.model.predict(request), strict=True))
+        if search.sampling:
+            parses = {n: [consensus(samples)] for n, samples in parses.items()}
         return [(source, parses.get(n, [])) for n, source in enumerate(sources)]
 
     def initialize(

@@ -20,6 +20,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "newline_ends_paragraph": False,
     "sentence_constraint": True,
     "beam_width": 1,
+    "samples": 1,
     "device": None,
     "precision": "auto",
     "encoder_path": None,
@@ -52,13 +53,17 @@ def make_rst_parser(
     newline_ends_paragraph: bool,
     sentence_constraint: bool,
     beam_width: int,
+    samples: int,
     device: str | None,
     precision: str,
     encoder_path: str | None,
     scorer: Callable | None,
 ) -> RSTParser:
-    if beam_width < 1:
-        raise ValueError(f"`beam_width` must be at least 1, not {beam_width}.")
+    for setting, value in (("beam_width", beam_width), ("samples", samples)):
+        if value < 1:
+            raise ValueError(f"`{setting}` must be at least 1, not {value}.")
+    if beam_width > 1 and samples > 1:
+        raise ValueError("`beam_width` and `samples` are two ways to search. Leave one at 1.")
     if precision not in ("auto", "full"):
         raise ValueError(f"`precision` must be 'auto' or 'full', not {precision!r}.")
     return RSTParser(
@@ -69,7 +74,12 @@ def make_rst_parser(
         edus_key=edus_key,
         blocks_key=blocks_key,
         newline_ends_paragraph=newline_ends_paragraph,
-        search=Search(beam_width=beam_width, sentence_constraint=sentence_constraint),
+        search=Search(
+            beam_width=max(beam_width, samples),
+            n_best=samples,
+            sentence_constraint=sentence_constraint,
+            sampling=samples > 1,
+        ),
         runtime=Runtime(_usable(device) if device else None, precision, encoder_path),
         scorer=scorer,
     )

@@ -171,6 +171,8 @@ def test_blocks_are_subtrees(sample):
         ({"pretrained": None}, "has no weights"),
         ({"edus_key": "absent"}, "has no doc.spans"),
         ({"beam_width": 0}, "at least 1"),
+        ({"samples": 0}, "`samples` must be at least 1"),
+        ({"samples": 8, "beam_width": 2}, "Leave one at 1"),
         ({"precision": "some"}, "'auto' or 'full'"),
         ({"device": "abacus"}, "cannot use device='abacus'"),
     ],
@@ -199,6 +201,18 @@ def test_the_n_best_trees(nlp, sample):
     assert len({tree.units for tree, _ in found}) == 5 and scores == sorted(scores, reverse=True)
     assert found[0][0] == wide(sample)._.rst_tree
     assert [doc._.rst_tree for doc in wide.pipe([BRIDGE, sample])][1] == found[0][0]
+
+
+def test_the_consensus_of_samples_keeps_sentences_and_given_edus(sample):
+    nlp = pipeline(samples=16, edus_key="edus")
+    doc = spacy.pipeline.Sentencizer()(nlp.make_doc(sample))
+    doc.spans["edus"] = [part for s in doc.sents for part in (s[:2], s[2:]) if part.text.strip()]
+    tree = nlp(doc)._.rst_tree
+    assert [edu.text for edu in tree.edus] == [span.text.strip() for span in doc.spans["edus"]]
+    units = {unit.text for unit in (*tree.nodes(), *tree.edus)}
+    assert {sentence.text.strip() for sentence in doc.sents} - {""} <= units
+    assert all(0 < node.confidence < 1 for node in tree.nodes())
+    assert len({tree.units for tree, _ in nlp.get_pipe("rst_parser").n_best(doc, 3)}) == 3
 
 
 COPIES = {
@@ -261,10 +275,10 @@ def test_a_pipeline_with_a_shipped_model_saves_and_pickles(tmp_path, sample):
         assert copy(sample)._.rst_tree.units == nlp(sample)._.rst_tree.units
 
 
-@pytest.mark.parametrize("beam_width", [1, 3])
+@pytest.mark.parametrize("config", [{}, {"beam_width": 3}, {"samples": 4}])
 @pytest.mark.parametrize("stride", [3, search.GPU_STRIDE])
-def test_the_search_of_a_gpu_finds_the_same_trees(monkeypatch, texts, beam_width, stride):
-    nlp = pipeline(beam_width=beam_width)
+def test_the_search_of_a_gpu_finds_the_same_trees(monkeypatch, texts, config, stride):
+    nlp = pipeline(**config)
     expected = [doc._.rst_tree for doc in nlp.pipe(texts)]
     monkeypatch.setattr(search, "CPU_STRIDE", stride)
     assert [doc._.rst_tree for doc in nlp.pipe(texts)] == expected

@@ -1,5 +1,7 @@
 """The searches against the enumeration of all trees."""
 
+import math
+from collections import Counter
 from itertools import combinations
 
 import pytest
@@ -8,14 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from spacy_rst.nn.batch import Split
+from spacy_rst.nn.batch import Parse, Split
 from spacy_rst.nn.chart import ChartNetwork, Scores
 from spacy_rst.nn.cky import cky
-from spacy_rst.nn.search import gold_decisions, search
+from spacy_rst.nn.consensus import consensus
+from spacy_rst.nn.search import TEMPERATURE, gold_decisions, search
 from spacy_rst.nn.shift_reduce import gold_transitions
 
 seeds, sizes = st.integers(0, 10**6), st.integers(1, 6)
 LABELS = ["NS:a", "SN:a", "NN:b", "NS:c"]
+SEARCHES = [{}, {"beam_width": 3}, {"beam_width": 3, "sampling": True}]
 
 
 def all_trees(start, end, *, closing=False):
@@ -32,7 +36,7 @@ def random_scores(seed, *shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(seed))
 
 
-def point_with(tables, sizes, *, beam_width=1, depths=None, certain=None):
+def point_with(tables, sizes, *, beam_width=1, sampling=False, depths=None, certain=None):
     """tables: (texts, start, end, split)."""
     rows = torch.arange(len(tables))[:, None]
     blank = torch.zeros(tables.shape[:2], dtype=torch.long)
@@ -42,16 +46,17 @@ def point_with(tables, sizes, *, beam_width=1, depths=None, certain=None):
         depths=blank if depths is None else depths,
         certain=blank.bool() if certain is None else certain,
         beam_width=beam_width,
+        sampling=sampling,
     )
 
 
-@given(seeds, st.lists(sizes, min_size=1, max_size=3), st.sampled_from([1, 3]))
-def test_any_scores_decode_to_a_valid_tree_whatever_the_batch(seed, lengths, beam_width):
-    tables = 50 * random_scores(seed, len(lengths), 7, 7, 7)
-    beams = point_with(tables, lengths, beam_width=beam_width)
+@given(seeds, st.lists(sizes, min_size=1, max_size=3), st.sampled_from(SEARCHES))
+def test_any_scores_decode_to_a_valid_tree_whatever_the_batch(seed, lengths, options):
+    tables = (1 if "sampling" in options else 50) * random_scores(seed, len(lengths), 7, 7, 7)
+    beams = point_with(tables, lengths, **options)
     for n, size in enumerate(lengths):
         assert beams[n][0].splits in all_trees(0, size, closing=True)
-        assert beams[n] == point_with(tables[n : n + 1], [size], beam_width=beam_width)[0]
+        assert beams[n] == point_with(tables[n : n + 1], [size], **options)[0]
 
 
 @given(sizes, st.data())
@@ -91,6 +96,35 @@ def test_a_beam_of_one_is_greedy(seed, size):
         return [Split(start, split, end), *greedy(start, split), *greedy(split, end)]
 
     assert point_with(table, [size])[0][0].splits == greedy(0, size)
+
+
+def test_samples_follow_the_pointers_probabilities():
+    table = torch.zeros((1, 4, 4, 4))
+    table[0, 0, 3, 1:] = TEMPERATURE * torch.tensor([0.5, 0.3, 0.2]).log()
+    (samples,) = point_with(table, [3], beam_width=10, sampling=True)
+    roots = Counter(tree.splits[0].split if tree.splits else None for tree in samples)
+    assert roots == {1: 5, 2: 3, None: 2}
+
+
+def sample_of(*nodes, chance=0.9):
+    count = len(nodes)
+    splits = [Split(*node) for node in nodes]
+    return Parse(splits, [0] * count, [-1.0] * count, [math.log(chance)] * count, 0.0, [], [])
+
+
+def test_the_consensus_joins_the_parts_that_most_samples_share():
+    left, odd_left = [(0, 1, 3), (1, 2, 3)], [(0, 2, 3), (0, 1, 2)]
+    right, odd_right = [(3, 4, 6), (4, 5, 6)], [(3, 5, 6), (3, 4, 5)]
+    flat = [(3, 5, 6)]
+    halves = [(left, odd_right), (left, flat), (left, []), (odd_left, right), (odd_left, right)]
+    found = consensus([sample_of((0, 3, 6), *a, *b) for a, b in halves])
+    assert found.splits == [(0, 3, 6), *left, *right]
+    assert consensus([sample_of(), sample_of()]).splits == []
+
+
+def test_the_consensus_prefers_a_span_whose_label_is_sure():
+    unsure, sure = sample_of((0, 1, 3), (1, 2, 3), chance=0.3), sample_of((0, 2, 3), (0, 1, 2))
+    assert consensus([unsure, unsure, unsure, sure, sure]).splits == sure.splits
 
 
 @given(seeds, st.sets(st.integers(1, 5)))

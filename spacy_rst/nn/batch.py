@@ -64,6 +64,8 @@ class Search:
     beam_width: int = 1
     n_best: int = 1
     sentence_constraint: bool = True
+    #: Whether each place in the beam draws a tree of its own, in place of the best ones.
+    sampling: bool = False
 
 
 @dataclass

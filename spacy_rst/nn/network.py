@@ -41,8 +41,8 @@ class Network(nn.Module, ABC):
             )
         if options.beam_width > 1 and not self.has_beam:
             raise ValueError(
-                "This model has no beam search, so it gives one tree. Set `beam_width` to 1, or "
-                "use a pointer model."
+                "This model has no beam search, so it gives one tree. Set `beam_width` and "
+                "`samples` to 1, or use a pointer model."
             )
 
 

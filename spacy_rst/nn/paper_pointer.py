@@ -115,6 +115,7 @@ class PaperPointer(Network):
             depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
             certain=units.at_edges(boundaries.edus if self.over_edus else boundaries.certain),
             beam_width=options.beam_width,
+            sampling=options.sampling,
         )
         return label_hypotheses(
             [beam[: options.n_best] for beam in beams],

@@ -253,6 +253,7 @@ def decode_together(
         depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
         certain=units.at_edges(boundaries.certain),
         beam_width=options.beam_width,
+        sampling=options.sampling,
     )
     return label_hypotheses(
         [beam[: options.n_best] for beam in beams],

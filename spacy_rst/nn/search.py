@@ -1,5 +1,6 @@
 """The pointer search: top-down, depth-first, with a beam, over many texts in step."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,6 +15,8 @@ IMPOSSIBLE = float("-inf")
 #: The steps between visits to the host, which narrow the edges to score and notice the end.
 #: A visit costs a CPU nothing. A GPU would have to wait for it, and has width to spare.
 CPU_STRIDE, GPU_STRIDE = 1, 64
+#: Below 1, samples keep closer to the likeliest splits.
+TEMPERATURE = 0.8
 
 
 @dataclass
@@ -68,10 +71,17 @@ def allowed_splits(
 
 
 def search(
-    point: Pointer, units: Tensor, *, depths: Tensor, certain: Tensor, beam_width: int = 1
+    point: Pointer,
+    units: Tensor,
+    *,
+    depths: Tensor,
+    certain: Tensor,
+    beam_width: int = 1,
+    sampling: bool = False,
 ) -> list[list[Hypothesis]]:
     """The best trees of each text, best first. A beam of one is greedy search.
 
+    With `sampling`, they are `beam_width` trees drawn by their probabilities, in no order.
     units: (texts,), the number in each text. depths, certain: (texts, edges).
     """
     texts, most_steps, device = len(units), int(units.max()) - 1, units.device
@@ -82,7 +92,9 @@ def search(
     cells = torch.zeros((texts, 1 + most_steps * beam_width, 3), dtype=torch.long, device=device)
     current = torch.zeros((texts, beam_width, 3), dtype=torch.long, device=device)
     current[..., 1] = (units * (units > 1))[:, None]
-    scores = torch.zeros(beam.shape, device=device).masked_fill(beam > 0, IMPOSSIBLE)
+    scores = torch.zeros(beam.shape, device=device)
+    if not sampling:
+        scores = scores.masked_fill(beam > 0, IMPOSSIBLE)
     parents, moves, log_probs = beam, [], []
     stride = CPU_STRIDE if device.type == "cpu" else GPU_STRIDE
 
@@ -104,9 +116,14 @@ def search(
         options = options.masked_fill(~allowed | done[..., None], IMPOSSIBLE)
         options[..., 0].masked_fill_(done, 0.0)  # A finished tree stays in the beam as it is.
 
-        # Ranking within a hypothesis first keeps a long text's total from rounding ties in.
-        options, edges = options.topk(min(beam_width, last - first), dim=2)
-        scores, best = (scores[..., None] + options).flatten(1).topk(beam_width, dim=1)
+        if sampling:
+            edges = _draw(options, starts, ends)
+            options = options.gather(2, edges)
+            scores, best = scores + options[..., 0], beam
+        else:
+            # Ranking within a hypothesis first keeps a long text's total from rounding ties in.
+            options, edges = options.topk(min(beam_width, last - first), dim=2)
+            scores, best = (scores[..., None] + options).flatten(1).topk(beam_width, dim=1)
         parents = best // options.shape[2]
         start, end, stack = current[rows, parents].unbind(2)
         idle = done[rows, parents] | (scores == IMPOSSIBLE)
@@ -122,9 +139,23 @@ def search(
         current = torch.where(has_left[..., None], left, cells[rows, stack])
 
     if not moves:
-        return [[Hypothesis([], [], 0.0)] for _ in range(texts)]
+        return [[Hypothesis([], [], 0.0)] * (beam_width if sampling else 1) for _ in range(texts)]
     history = torch.stack(moves, dim=1).tolist(), torch.stack(log_probs, dim=1).tolist()
     return [_read_back(*text) for text in zip(*history, scores.tolist(), strict=True)]
+
+
+def _draw(log_probs: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    """An edge for each hypothesis, (texts, beam, 1). Its span and place fix its luck."""
+    quantiles = _quantiles(starts.shape[1], starts.device)
+    luck = quantiles.gather(0, (31 * starts + ends) % len(quantiles))
+    return ((log_probs / TEMPERATURE).softmax(2).cumsum(2) < luck[..., None]).sum(2, keepdim=True)
+
+
+@functools.cache
+def _quantiles(samples: int, device: torch.device) -> Tensor:
+    """Rows of evenly spaced quantiles in fixed random orders, so that a few samples cover much."""
+    orders = torch.rand(1009, samples, generator=torch.Generator().manual_seed(0)).argsort(1)
+    return ((orders + 0.5) / samples).to(device)
 
 
 def _read_back(
