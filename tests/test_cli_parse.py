@@ -212,6 +212,7 @@ def test_a_killed_run_resumes_to_the_same_trees(rst, here, corpus):
 
 def test_ray_gives_the_same_trees(here, corpus):
     pytest.importorskip("ray.data", reason="needs the ray extra")
-    environment = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0"}
+    # Ray lowers its workers' priority, so other tests on a small machine would starve them.
+    environment = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
     subprocess.run(command(corpus, "--ray", "local"), env=environment, check=True, timeout=400)
     assert Path("out.jsonl").read_text() == corpus[1]
