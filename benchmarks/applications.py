@@ -14,7 +14,7 @@ from spacy.tokens import Doc, Span
 from spacy_rst import Tree
 from spacy_rst.tokens import count_tokens, span_of
 
-from .gum import read_split
+from .gum import read_splits
 from .tables import print_table
 
 SUMMARY_TOKENS = 60
@@ -108,7 +108,7 @@ def main(gum: Annotated[Path, typer.Argument()] = Path("assets/gum"), split: str
     nlp = spacy.blank("en")
     nlp.add_pipe("rst_parser")
     golds, references = [], []
-    for document in read_split(gum, split):
+    for document in read_splits(gum, split):
         reference = nlp.make_doc(document.tree.text)
         reference._.rst_tree = document.tree
         golds.append(reference._.rst_tree)

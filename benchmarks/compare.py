@@ -11,7 +11,7 @@ from spacy_rst import Tree, metrics
 from spacy_rst.cli.pipeline import Settings, load_pipeline, read_settings
 
 from .errors import parse
-from .gum import read_split
+from .gum import check_genres, read_splits
 from .tables import print_table
 
 SAMPLES = 10_000
@@ -43,10 +43,13 @@ def main(
     new: Models,
     gum: Path = Path("assets/gum"),
     split: str = "dev",
+    genres: str = "",
     settings: Settings = None,
 ) -> None:
-    """--set changes the new side alone."""
-    golds = [document.tree for document in read_split(gum, split)]
+    """--split and --genres take lists with commas. --set changes the new side alone."""
+    documents = read_splits(gum, split)
+    chosen = check_genres(genres, documents)
+    golds = [document.tree for document in documents if not chosen or document.genre in chosen]
     sides = [
         np.array([full_tallies(model, config, golds) for model in side.split(",")])
         for side, config in ((old, {}), (new, read_settings(settings, None)))

@@ -14,7 +14,7 @@ from spacy_rst import Tree, metrics, spacing
 from spacy_rst.cli.pipeline import load_pipeline
 from spacy_rst.metrics import Pair
 
-from .gum import read_split
+from .gum import read_splits
 from .tables import print_table
 
 OUTCOMES = ("Right", "Wrong segmentation", "Wrong structure", "Wrong label")
@@ -81,7 +81,7 @@ def main(
     model: str = "en",
     split: str = "dev",
 ) -> None:
-    documents, (nlp, _) = read_split(gum, split), load_pipeline(model, "en", {})
+    documents, (nlp, _) = read_splits(gum, split), load_pipeline(model, "en", {})
     parsed = {name: parse(nlp, [way(d.tree) for d in documents]) for name, way in TEXTS.items()}
     pairs = parsed["As written"]
     counts = sum((outcomes(*pair) for pair in pairs), Counter[tuple[str, str]]())

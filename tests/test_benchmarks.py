@@ -1,11 +1,16 @@
 """The arithmetic behind the figures in the docs."""
 
 import numpy as np
-from pytest import approx
+import typer
+from pytest import approx, raises
+from spacy.vocab import Vocab
 from trees import build, shape
 
+import spacy_rst
+from benchmarks import hold_out
 from benchmarks.compare import gain_interval
 from benchmarks.errors import LEVELS, as_transcript, outcomes
+from spacy_rst.corpus import read_docs
 
 INSIDE, ABOVE = LEVELS
 GOLD = build(("NS:x", ("NS:y", "A", "b"), ("NS:y", "C", ("NN:z", "d", "e"))), sentences=True)
@@ -39,3 +44,21 @@ def test_a_gain_on_one_document_is_noise():
     new[:, 0, 0] += 20
     # That document is drawn 0 times in 36% of the samples, and over 3 times in under 2%.
     assert gain_interval(old, new) == approx((0, 3))
+
+
+def test_held_out_genres_are_in_neither_train_nor_dev(tmp_path):
+    splits = {"train": ["news_a", "bio_b", "vlog_c"], "dev": ["news_d", "bio_e"], "test": ["bio_f"]}
+    (tmp_path / "text").mkdir()
+    for split, names in splits.items():
+        with (tmp_path / "splits.md").open("a") as file:
+            print(f"## {split}", *(f"* GUM_{name}" for name in names), sep="\n", file=file)
+        for name in names:
+            tree = build(("NS:x", name, "ends."))
+            spacy_rst.write(tree, tmp_path / f"rst/rstweb/GUM_{name}.rs4")
+            (tmp_path / f"text/GUM_{name}.txt").write_text(tree.text)
+
+    hold_out.main("News, vlog", tmp_path, tmp_path / "out")
+    for split, kept in (("train", "bio_b ends."), ("dev", "bio_e ends.")):
+        assert [doc.text for doc in read_docs(tmp_path / f"out/{split}.spacy", Vocab())] == [kept]
+    with raises(typer.BadParameter, match="poems is none of bio, news, vlog"):
+        hold_out.main("poems", tmp_path, tmp_path / "out")
