@@ -19,11 +19,12 @@ vars:
   max_train: 0
   text: raw
   encoding: ""
-  # What is trained. An empty value, or 0 epochs, keeps what the config says.
+  # What is trained. An empty value, or a width or epochs of 0, keeps what the config says.
   config: configs/default.cfg
   encoder: ""
   revision: ""
   layers: ""
+  width: 0
   epochs: 0
   seed: 0
   start: ""
@@ -36,8 +37,8 @@ vars:
     --encoding '${vars.encoding}'
   fitting: >-
     --config '${vars.config}' --encoder '${vars.encoder}' --revision '${vars.revision}'
-    --layers '${vars.layers}' --epochs ${vars.epochs} --seed ${vars.seed} --start '${vars.start}'
-    --gpu-id ${vars.gpu_id}
+    --layers '${vars.layers}' --width ${vars.width} --epochs ${vars.epochs} --seed ${vars.seed}
+    --start '${vars.start}' --gpu-id ${vars.gpu_id}
 
 directories: [assets, corpus, training]
 

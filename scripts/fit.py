@@ -53,14 +53,15 @@ def main(
     encoder: str = "",
     revision: str = "",
     layers: str = "",
+    width: int = 0,
     epochs: int = 0,
     seed: int = 0,
     start: str = "",
     keep_tokens: bool = False,
     gpu_id: int = -1,
 ) -> None:
-    if start and (encoder or revision or layers):
-        sys.exit(f"The weights of {start} bring their own encoder. Name `start` or an encoder.")
+    if start and (encoder or revision or layers or width):
+        sys.exit(f"The weights of {start} bring their own encoder and width. Leave those unset.")
     corpus, output = Path("corpus", name), Path("training", name)
     overrides: dict[str, Any] = {
         "paths.train": str(corpus / "train.spacy"),
@@ -74,6 +75,8 @@ def main(
         overrides["paths.cache"] = CACHE
     if epochs:
         overrides["training.max_epochs"] = epochs
+    if width:
+        overrides[f"{PARSER}.model.width"] = width
     if encoder:
         overrides[f"{PARSER}.model.encoder.name"] = encoder
     if encoder or revision:

@@ -70,8 +70,9 @@ def test_train_fetches_gum_and_a_second_run_keeps_the_first_model(project, here)
 
 def test_fit_best(project, here, tiny_corpus):
     shutil.copytree(tiny_corpus, here / "corpus/en")
-    project("fit-best")
+    project("fit-best", width=32)
     model = saved(here / "training/en")["model"]
+    assert model["width"] == 32
     assert model["heads"] > 1 and model["encoder"]["adapter_rank"] > 0
     assert not list(here.glob("training/*.checkpoint"))
 
