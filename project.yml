@@ -1,6 +1,6 @@
 title: spacy-rst
 description: >
-  Train and score RST parsers. `spacy project run train` reproduces the shipped English model.
+  Train and score RST parsers. `train` is the quick recipe, and `train-best` reproduces the shipped English model.
   Change a variable with `spacy project run train . --vars.NAME=VALUE`; docs/training.md lists them.
 
 vars:

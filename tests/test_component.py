@@ -290,7 +290,7 @@ def test_the_search_of_a_gpu_finds_the_same_trees(monkeypatch, texts, config, st
 def test_a_gpu_agrees_with_the_cpu(precision, trees):
     nlp = pipeline(device="cuda:0", precision=precision)
     assert nlp(BRIDGE)._.rst_tree == trees[1]
-    assert nlp.get_pipe("rst_parser").load().close.weight.is_cuda
+    assert all(weight.is_cuda for weight in nlp.get_pipe("rst_parser").load().parameters())
 
 
 @pytest.mark.skipif(not spacy.compat.cupy, reason="needs CuPy and a CUDA GPU")
@@ -299,6 +299,6 @@ def test_the_parser_follows_prefer_gpu(trees):
         assert spacy.prefer_gpu()
         nlp = pipeline()
         assert nlp(BRIDGE)._.rst_tree == trees[1]
-        assert nlp.get_pipe("rst_parser").load().close.weight.is_cuda
+        assert all(weight.is_cuda for weight in nlp.get_pipe("rst_parser").load().parameters())
     finally:
         spacy.require_cpu()

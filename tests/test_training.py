@@ -230,7 +230,8 @@ def test_adapting_a_shipped_model_keeps_its_weights_and_takes_new_labels(nlp):
     parser = adapted.add_pipe("rst_parser", config={"pretrained": "en"})
     adapted.initialize(lambda: examples_of(adapted, [HARVEST]))
     assert parser.labels == build(HARVEST).labels
-    assert torch.equal(parser.load().close.weight, nlp.get_pipe("rst_parser").load().close.weight)
+    pairs = zip(parser.load().heads, nlp.get_pipe("rst_parser").load().heads, strict=True)
+    assert all(torch.equal(new.close.weight, old.close.weight) for new, old in pairs)
 
 
 def test_a_gold_boundary_inside_a_token_is_counted(tiny_encoder, caplog):
