@@ -173,7 +173,8 @@ def _forward(model: Model, request: Request, is_train: bool) -> tuple[Any, Calla
         )
         if not is_train:
             del encoded, vectors  # A long text's vectors are most of its memory.
-            return shim._model.decode(batch, request.search), lambda _: request
+            with torch.inference_mode():
+                return shim._model.decode(batch, request.search), lambda _: request
         losses = shim.learner.loss(batch, request.golds)
         losses["loss"] = losses["loss"] / TYPICAL_EDUS
 

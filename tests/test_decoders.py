@@ -10,12 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from spacy_rst.nn.batch import Parse, Split
+from spacy_rst.nn.batch import Batch, Layout, Parse, Split
+from spacy_rst.nn.boundaries import Units, read_boundaries
 from spacy_rst.nn.chart import ChartNetwork, Scores
 from spacy_rst.nn.cky import cky
 from spacy_rst.nn.consensus import consensus
+from spacy_rst.nn.network import DecoderLSTM, stepper
+from spacy_rst.nn.pointer import PointerNetwork
 from spacy_rst.nn.search import TEMPERATURE, gold_decisions, search
 from spacy_rst.nn.shift_reduce import gold_transitions
+from spacy_rst.nn.steps import StepScorer
 
 seeds, sizes = st.integers(0, 10**6), st.integers(1, 6)
 LABELS = ["NS:a", "SN:a", "NN:b", "NS:c"]
@@ -96,6 +100,38 @@ def test_a_beam_of_one_is_greedy(seed, size):
         return [Split(start, split, end), *greedy(start, split), *greedy(split, end)]
 
     assert point_with(table, [size])[0][0].splits == greedy(0, size)
+
+
+@pytest.mark.parametrize(("heads", "layers"), [(1, 2), (3, 1)])
+def test_stepping_follows_each_hypothesis_as_training_reads_it(heads, layers):
+    torch.manual_seed(0)
+    decoders = [DecoderLSTM(5, 4, layers=layers) for _ in range(heads)]
+    first, second = random_scores(0, 2, heads, 2, 3, 5)
+    advance, parents = stepper(decoders, 2, 3), torch.tensor([[2, 0, 0], [1, 2, 1]])
+    advance(first, parents)
+    states = advance(second, parents)
+    paths = torch.stack([first[:, [[0], [1]], parents], second], dim=3).flatten(1, 2)
+    for decoder, path, found in zip(decoders, paths, states, strict=True):
+        assert torch.allclose(found.flatten(0, 1), decoder(path)[0][:, -1], atol=1e-6)
+
+
+def test_heads_that_score_together_give_the_mean_of_their_own_scores():
+    torch.manual_seed(0)
+    heads = [PointerNetwork(6, LABELS, width=8, dropout=0.2).eval() for _ in range(3)]
+    layouts = [Layout(torch.zeros(n + 1, dtype=torch.long)) for n in (7, 4)]
+    batch = Batch.pad([random_scores(n, n, 6) for n in (7, 4)], layouts)
+    boundaries, units = read_boundaries(random_scores(1, 2, 8, 3), batch), Units(batch.inner, batch)
+    encoded = [head.read_units(head.read_tokens(batch), units, boundaries) for head in heads]
+    starts, ends = torch.tensor([[0, 2], [0, 1]]), torch.tensor([[7, 6], [4, 3]])
+
+    def scores(chosen):
+        scorer = StepScorer(heads[chosen], encoded[chosen])
+        splits, close = scorer.score(scorer.span_input(starts, ends), starts, ends, slice(1, 8))
+        return torch.cat([splits, close[..., None]], dim=2)
+
+    alone = torch.stack([scores(slice(n, n + 1)) for n in range(3)])
+    assert alone.std(0).min() > 1e-3
+    assert torch.allclose(scores(slice(0, 3)), alone.mean(0), atol=1e-5)
 
 
 def test_samples_follow_the_pointers_probabilities():

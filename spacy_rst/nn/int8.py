@@ -29,7 +29,8 @@ class Int8Linear(nn.Module):
         rows = inputs.flatten(0, -2) * self.evening
         low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
         scales = torch.maximum(-low, high).clamp(min=1e-12) / 127
-        rounded = rows.mul_(1 / scales).add_(128.5).to(torch.uint8)
+        # By way of 16 bits, since PyTorch's direct conversion goes by way of 64.
+        rounded = rows.mul_(1 / scales).add_(128.5).to(torch.int16).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
             *(rounded, 1.0, 128, self.packed, self.scales, self.zero_points),
             *(None, 1.0, 0, torch.float32, "none", [], ""),

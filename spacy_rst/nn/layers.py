@@ -1,14 +1,44 @@
 """Small layers that the networks share."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
-    """From rows, (texts, n, width), pick index, (texts, m). Returns (texts, m, width)."""
-    texts, n, width = rows.shape
-    flat = index + n * torch.arange(texts, device=index.device)[:, None]
-    return rows.reshape(-1, width).index_select(0, flat.flatten()).view(texts, -1, width)
+    """From rows, (..., texts, n, width), pick index, (texts, m): (..., texts, m, width)."""
+    texts, n = rows.shape[-3:-1]
+    flat = index + torch.arange(0, texts * n, n, device=index.device)[:, None]
+    picked = rows.flatten(-3, -2).index_select(-2, flat.flatten())
+    return picked.view(*rows.shape[:-2], -1, rows.shape[-1])
+
+
+def stack(tensors: Sequence[Tensor]) -> Tensor:
+    """`torch.stack`, which spares a lone tensor the copy."""
+    return tensors[0][None] if len(tensors) == 1 else torch.stack(list(tensors))
+
+
+class StackedLinear(nn.Module):
+    """Several heads' linear layers in one product. Inputs and outputs are (heads, ..., width)."""
+
+    def __init__(self, weights: Sequence[Tensor], biases: Sequence[Tensor]) -> None:
+        super().__init__()
+        self.weights, self.biases = stack(weights).mT, stack(biases)[:, None]
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs = torch.baddbmm(self.biases, inputs.flatten(1, -2), self.weights)
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+def stack_layers(layers: Sequence[nn.Module]) -> nn.Module:
+    """One layer that does the work of several heads' linear or `feed_forward` layers."""
+    if isinstance(layers[0], nn.Sequential):
+        parts = zip(*(layer.children() for layer in layers), strict=True)
+        return nn.Sequential(*map(stack_layers, parts))
+    if linears := [layer for layer in layers if isinstance(layer, nn.Linear)]:
+        return StackedLinear([each.weight for each in linears], [each.bias for each in linears])
+    return layers[0]
 
 
 def feed_forward(inputs: int, outputs: int, dropout: float) -> nn.Sequential:

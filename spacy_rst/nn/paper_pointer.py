@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from .batch import Batch, Gold, Parse, Search, Spans
 from .boundaries import Units, boundary_loss, read_boundaries
 from .layers import BiLSTM, take
-from .network import DecoderLSTM, Network, gold_labels, label_hypotheses
+from .network import DecoderLSTM, Network, gold_labels, label_hypotheses, stepper
 from .reader import Reader
 from .search import IMPOSSIBLE, Step, gold_decisions, search
 
@@ -101,11 +101,11 @@ class PaperPointer(Network):
         boundaries = read_boundaries(logits, batch)
         units = Units(boundaries.edus if self.over_edus else batch.inner, batch)
         edges = self.read_edges(states, units)
-        keys, advance = self.key(edges), self.decoder.stepper(len(edges), options.beam_width)
+        keys, advance = self.key(edges), stepper([self.decoder], len(edges), options.beam_width)
         inside_given_edus = units.at_edges(batch.has_edus & ~batch.edus)[:, None]
 
         def point(step: Step) -> Tensor:
-            decoded = advance(self.span_input(edges, step.starts, step.ends), step.parents)
+            decoded = advance(self.span_input(edges, step.starts, step.ends)[None], step.parents)[0]
             log_probs = self.point(decoded, keys, units).masked_fill(inside_given_edus, IMPOSSIBLE)
             return log_probs[..., step.window]
 

@@ -1,7 +1,6 @@
 """The default network: a pointer over the boundaries that a scorer does not rule out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -10,48 +9,16 @@ from torch.nn import functional as F
 from ..relations import relation_class, split_label
 from .batch import PARAGRAPH, Batch, Gold, Parse, Search, Spans
 from .boundaries import Boundaries, BoundaryScorer, Units, boundary_loss, read_boundaries
-from .layers import BiLSTM, embedding, feed_forward, take
-from .network import DecoderLSTM, Network, gold_labels, label_hypotheses
+from .layers import BiLSTM, embedding, feed_forward, stack, take
+from .network import DecoderLSTM, Network, gold_labels, label_hypotheses, stepper
 from .search import IMPOSSIBLE, Step, edges_inside, gold_decisions, search
+from .steps import SIZES, Encoded, StepScorer
 
 #: A boundary is a candidate above this probability, and never counts as less likely.
 CANDIDATE = 0.1
-#: Half-octaves of tokens. The last takes every span of 1,448 tokens or more.
-SIZES = 22
 SIZE_WIDTH = 32
 #: Stands for minus infinity where a softmax could otherwise see nothing else.
 MASKED = -1e4
-
-
-def size_bucket(tokens: Tensor) -> Tensor:
-    return (2 * tokens.clamp(min=1).log2() + 1e-3).long().clamp(max=SIZES - 1)
-
-
-@dataclass
-class Encoded:
-    """A batch as the pointer sees it."""
-
-    units: Units
-    #: (texts, units, width)
-    states: Tensor
-    #: (texts, edges, width): running sums of the states, and the pointer's keys.
-    sums: Tensor
-    keys: Tensor
-    #: (texts, edges): the score of a split whatever the span; running sums of log(1 - p).
-    priors: Tensor
-    log_absent: Tensor
-    certain: Tensor
-
-    def ends_of(self, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-        """The first and last units of spans."""
-        return take(self.states, starts), take(self.states, ends - 1)
-
-    def mean_of(self, starts: Tensor, ends: Tensor) -> Tensor:
-        widths = (ends - starts).clamp(min=1)[..., None]
-        return (take(self.sums, ends) - take(self.sums, starts)) / widths
-
-    def size_of(self, starts: Tensor, ends: Tensor) -> Tensor:
-        return size_bucket(self.units.at(ends) - self.units.at(starts))
 
 
 class PointerNetwork(Network):
@@ -136,33 +103,6 @@ class PointerNetwork(Network):
         pooled = pooled.index_add(0, unit_of, tokens * (weights / totals[unit_of]))
         return pooled.view(texts, edges, -1)[:, :-1]
 
-    def span_input(self, encoded: Encoded, starts: Tensor, ends: Tensor) -> Tensor:
-        return self.span(torch.cat(encoded.ends_of(starts, ends), dim=2))
-
-    def score_step(
-        self, encoded: Encoded, states: Tensor, starts: Tensor, ends: Tensor, window: slice
-    ) -> tuple[Tensor, Tensor]:
-        """The logits of splitting at each edge, (texts, spans, window), and of closing.
-
-        states: (texts, spans, width), from the decoder. starts, ends: (texts, spans).
-        """
-        first, mean = take(encoded.states, starts), encoded.mean_of(starts, ends)
-        hidden = self.query(torch.cat([states, first, mean], dim=2))
-        query = self.split_query(hidden) / hidden.shape[2] ** 0.5
-        edges = encoded.units.edges[:, None, window]
-        left = size_bucket(edges - encoded.units.at(starts)[..., None])
-        right = size_bucket(encoded.units.at(ends)[..., None] - edges)
-        splits = (
-            query @ encoded.keys[:, window].mT
-            + (query @ self.left_sizes.weight.T).gather(2, left)
-            + (query @ self.right_sizes.weight.T).gather(2, right)
-            + encoded.priors[:, None, window]
-        )
-        # The log-odds that no candidate inside is real.
-        none = encoded.log_absent.gather(1, ends - 1) - encoded.log_absent.gather(1, starts)
-        none = none.clamp(-14.0, -1e-6)
-        return splits, self.close(hidden)[..., 0] + none - (-none.expm1()).log()
-
     def score_labels(self, encoded: Encoded, nodes: Spans) -> Tensor:
         left, right = (nodes.starts, nodes.splits), (nodes.splits, nodes.ends)
         last_unit = encoded.states.shape[1] - 1  # Padding splits after a text's only unit.
@@ -194,8 +134,9 @@ class PointerNetwork(Network):
     def pointer_loss(self, encoded: Encoded, steps: Spans) -> Tensor:
         # 1S-1S stays out of the loss: most gold trees break it somewhere.
         window = slice(0, encoded.keys.shape[1])
-        states = self.decoder(self.span_input(encoded, steps.starts, steps.ends))[0]
-        splits, close = self.score_step(encoded, states, steps.starts, steps.ends, window)
+        scorer = StepScorer([self], [encoded])
+        states = self.decoder(scorer.span_input(steps.starts, steps.ends)[0])[0]
+        splits, close = scorer.score(states[None], steps.starts, steps.ends, window)
         inside, _ = edges_inside(steps.starts, steps.ends, window)
         closes = steps.splits == steps.ends
         splitting = steps.mask & ~closes
@@ -218,7 +159,7 @@ class PointerNetwork(Network):
 
 
 def average(tensors: Sequence[Tensor]) -> Tensor:
-    return tensors[0] if len(tensors) == 1 else torch.stack(list(tensors)).mean(0)
+    return stack(tensors).mean(0)
 
 
 def decode_together(
@@ -230,14 +171,12 @@ def decode_together(
     boundaries = read_boundaries(logits, batch)
     units = Units(boundaries.probs > CANDIDATE, batch)
     encoded = {head: head.read_units(tokens.pop(head), units, boundaries) for head in heads}
-    advance = {head: head.decoder.stepper(len(logits), options.beam_width) for head in heads}
-
-    def score(head: PointerNetwork, step: Step) -> tuple[Tensor, Tensor]:
-        states = advance[head](head.span_input(encoded[head], step.starts, step.ends), step.parents)
-        return head.score_step(encoded[head], states, step.starts, step.ends, step.window)
+    scorer = StepScorer(heads, list(encoded.values()))
+    advance = stepper([head.decoder for head in heads], len(logits), options.beam_width)
 
     def point(step: Step) -> Tensor:
-        splits, close = map(average, zip(*(score(head, step) for head in heads), strict=True))
+        states = advance(scorer.span_input(step.starts, step.ends), step.parents)
+        splits, close = scorer.score(states, step.starts, step.ends, step.window)
         inside, at_end = edges_inside(step.starts, step.ends, step.window)
         may_close = (step.allowed & at_end).any(2, keepdim=True)
         close = close[..., None].masked_fill(~may_close, IMPOSSIBLE)
