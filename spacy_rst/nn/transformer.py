@@ -67,10 +67,13 @@ class WindowedTransformer:
                 attention_mask=(torch.arange(length) < used[:, None]).to(self.device),
                 output_hidden_states=True,
             ).hidden_states
-            states = torch.stack([hidden[layer].float() for layer in layers], dim=2)
-            states = F.layer_norm(states, states.shape[-1:])
-            if mix is not None:
-                states = (states * mix.to(self.device)[:, None]).sum(2)
+            normed = [F.layer_norm(hidden[n].float(), hidden[n].shape[-1:]) for n in layers]
+            if mix is None:
+                states = torch.stack(normed, dim=2)
+            else:
+                states = torch.zeros_like(normed[0])
+                for layer, weight in zip(normed, mix.to(self.device), strict=True):
+                    states.addcmul_(layer, weight)
             for row, (text, start, _, keep) in zip(states, batch, strict=True):
                 if text not in outputs:
                     outputs[text] = row.new_empty((len(texts[text]), *row.shape[1:]))
