@@ -1,7 +1,8 @@
 title: spacy-rst
 description: >
-  Train and score RST parsers. `train` is the quick recipe, and `train-best` reproduces the shipped English model.
-  Change a variable with `spacy project run train . --vars.NAME=VALUE`; docs/training.md lists them.
+  Train and score RST parsers. `train` is the quick recipe, and `train-best` reproduces the shipped
+  English model. Change a variable with `spacy project run train . --vars.NAME=VALUE`;
+  docs/training.md lists them.
 
 vars:
   # The corpus goes to corpus/NAME, and the trained pipeline to training/NAME.
