@@ -1,8 +1,10 @@
 """What earlier releases stored still opens. Never remake a sample: add one for a new version."""
 
 import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
@@ -38,6 +40,35 @@ def test_pipeline_v1():
     nlp = spacy.load(STORED / "pipeline-v1")
     for expected in map(build, TREEBANK.values()):
         assert shape(nlp(expected.text)._.rst_tree) == shape(expected.binarize())
+
+
+def check_adapters(nlp):
+    for _, expected in spacy_rst.read_jsonl(STORED / "adapters-v1-trees.jsonl"):
+        tree = nlp(expected.text)._.rst_tree
+        assert tree == expected
+        for node, other in zip(tree.nodes(), expected.nodes(), strict=True):
+            assert node.confidence == pytest.approx(other.confidence, abs=0.002)
+    encoder = nlp.get_pipe("rst_parser").model.get_ref("encoder")
+    (vectors,) = encoder.predict([nlp.make_doc("We left early.")])
+    expected = json.loads((STORED / "adapters-v1-vectors.json").read_text())
+    assert np.allclose(vectors, expected, atol=1e-3)
+
+
+def test_adapters_and_several_pointers_v1(monkeypatch, tmp_path):
+    monkeypatch.chdir(STORED)  # The sample names its encoder by a relative path.
+    nlp = spacy.load("adapters-v1")
+    check_adapters(nlp)
+    nlp.to_disk(tmp_path)
+    check_adapters(spacy.load(tmp_path))
+
+
+def test_a_stopped_job_v1(rst, here):
+    shutil.copytree(STORED, here, dirs_exist_ok=True)
+    rst("parse", "job-v1/texts.jsonl", "-o", "job-v1/trees.jsonl", "-m", "adapters-v1", "--resume")
+    done = (STORED / "job-v1/trees.jsonl.part").read_bytes()
+    assert Path("job-v1/trees.jsonl").read_bytes().startswith(done)
+    expected = spacy_rst.read_jsonl("adapters-v1-trees.jsonl")
+    assert list(spacy_rst.read_jsonl("job-v1/trees.jsonl")) == list(expected)
 
 
 def test_a_later_format_asks_for_an_upgrade(nlp, tmp_path):
