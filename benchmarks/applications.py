@@ -12,7 +12,7 @@ import typer
 from spacy.tokens import Doc, Span
 
 from spacy_rst import Tree
-from spacy_rst.tokens import count_tokens, span_of
+from spacy_rst.tree.tokens import count_tokens, span_of
 
 from .gum import read_splits
 from .tables import print_table

@@ -8,8 +8,8 @@ import spacy
 import torch
 import typer
 
-from spacy_rst.corpus import read_docs
-from spacy_rst.nn.chart import MAX_EDUS, ChartNetwork
+from spacy_rst.nn.bottom_up.chart import MAX_EDUS, ChartNetwork
+from spacy_rst.training.corpus import read_docs
 
 from .tables import print_table
 

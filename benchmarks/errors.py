@@ -10,9 +10,10 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
-from spacy_rst import Tree, metrics, spacing
+from spacy_rst import Tree, metrics
 from spacy_rst.cli.pipeline import load_pipeline
 from spacy_rst.metrics import Pair
+from spacy_rst.tree import spacing
 
 from .gum import read_splits
 from .tables import print_table

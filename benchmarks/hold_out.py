@@ -7,7 +7,7 @@ import spacy
 import typer
 from spacy.tokens import DocBin
 
-from spacy_rst.corpus import reference_doc
+from spacy_rst.training.corpus import reference_doc
 
 from .gum import check_genres, read_splits
 

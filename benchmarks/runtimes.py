@@ -17,9 +17,9 @@ import typer
 from spacy.vocab import Vocab
 from torch import Tensor, nn
 
-from spacy_rst import hub
-from spacy_rst.corpus import read_docs
 from spacy_rst.factory import DEFAULT_CONFIG
+from spacy_rst.layers import hub
+from spacy_rst.training.corpus import read_docs
 
 from .tables import print_table
 

@@ -11,9 +11,9 @@ import spacy
 import typer
 from spacy.vocab import Vocab
 
-from spacy_rst import hub
-from spacy_rst.corpus import read_docs
 from spacy_rst.factory import DEFAULT_CONFIG
+from spacy_rst.layers import hub
+from spacy_rst.training.corpus import read_docs
 
 from .systems import SYSTEMS
 from .tables import print_table

@@ -42,8 +42,8 @@ def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
     import spacy
 
     from spacy_rst.component import RSTParser
-    from spacy_rst.encoders.frozen import FrozenTransformer
-    from spacy_rst.nn import pointer
+    from spacy_rst.layers.frozen import FrozenTransformer
+    from spacy_rst.nn.pointer import pointer
 
     nlp = spacy.blank("en")
     settings = {"pretrained": model, "precision": precision, "device": job["device"]}

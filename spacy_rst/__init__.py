@@ -1,11 +1,11 @@
 """RST discourse parsing as a spaCy component. Importing it loads neither spaCy nor torch."""
 
+from .applications.tables import count_relations
 from .formats import read, read_jsonl, write
 from .formats.disrpt import read_segmentation, write_segmentation
 from .formats.faults import FormatError, FormatWarning
-from .relations import explain
-from .tables import count_relations
 from .tree import Node, Tree
+from .tree.relations import explain
 
 __all__ = [
     "FormatError",

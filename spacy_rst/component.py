@@ -16,18 +16,20 @@ from spacy.util import logger, registry
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_rate
 
-from . import confidence, hub, metrics
-from .corpus import NO_TREES, gold_tree
-from .encoders.frozen import Runtime, frozen_transformers
+from . import metrics
 from .extensions import set_tree
-from .labels import adapt_labels, carry_weights, collect_labels
+from .layers import hub
+from .layers.frozen import Runtime, frozen_transformers
+from .layers.wrapper import Request, shim_of
 from .nn.batch import Layout, Parse, Search
-from .nn.consensus import consensus
 from .nn.network import Network
-from .pretrained import SavedModel, find
-from .source import Source
+from .nn.pointer.consensus import consensus
+from .parsing import confidence
+from .parsing.labels import adapt_labels, carry_weights, collect_labels
+from .parsing.pretrained import SavedModel, find
+from .parsing.source import Source
+from .training.corpus import NO_TREES, gold_tree
 from .tree import Tree
-from .wrapper import Request, shim_of
 
 #: The most tokens, padding included, that are parsed in step, by the type of device.
 BATCH_TOKENS = {"cpu": 16_000, "cuda": 200_000}

@@ -8,9 +8,9 @@ import zlib
 
 from spacy.tokens import Doc, Span
 
-from .relations import join_label, split_label
-from .tokens import edu_spans
 from .tree import Tree, Unit
+from .tree.relations import join_label, split_label
+from .tree.tokens import edu_spans
 
 VERSION = 1
 

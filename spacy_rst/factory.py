@@ -7,11 +7,12 @@ import torch
 from spacy.language import Language
 from thinc.api import Model
 
-from . import architectures, training  # noqa: F401
 from .component import RSTParser
-from .encoders.frozen import Runtime
+from .layers import architectures  # noqa: F401
+from .layers.frozen import Runtime
 from .nn.batch import Search
-from .scorer import SCORE_WEIGHTS
+from .training import training  # noqa: F401
+from .training.scorer import SCORE_WEIGHTS
 
 DEFAULT_CONFIG: dict[str, Any] = {
     "pretrained": "auto",

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from . import spacing
-from .relations import relation_class
-from .tree import Tree
+from .tree import Tree, spacing
+from .tree.relations import relation_class
 
 #: From a constituent's start and end to its nuclearity and relation.
 Constituents = dict[tuple[int, int], tuple[str, str]]

@@ -10,7 +10,7 @@ import spacy_rst
 from benchmarks import hold_out
 from benchmarks.compare import gain_interval
 from benchmarks.errors import LEVELS, as_transcript, outcomes
-from spacy_rst.corpus import read_docs
+from spacy_rst.training.corpus import read_docs
 
 INSIDE, ABOVE = LEVELS
 GOLD = build(("NS:x", ("NS:y", "A", "b"), ("NS:y", "C", ("NN:z", "d", "e"))), sentences=True)

@@ -11,7 +11,7 @@ import torch
 from spacy.tokens import Doc, DocBin
 from trees import shape
 
-from spacy_rst.nn import search
+from spacy_rst.nn.pointer import search
 
 BRIDGE = "The council closed the bridge because inspectors had found cracks."
 
@@ -183,13 +183,13 @@ def test_bad_settings(config, message):
 
 
 def test_a_language_with_no_model(monkeypatch):
-    monkeypatch.setattr("spacy_rst.pretrained.shipped_names", lambda: ["en"])
+    monkeypatch.setattr("spacy_rst.parsing.pretrained.shipped_names", lambda: ["en"])
     with pytest.raises(ValueError, match="no model for the language 'de'.*set `pretrained`"):
         pipeline(lang="de")("Hallo")
 
 
 def test_a_text_past_the_limit_is_refused_before_encoding(nlp, monkeypatch):
-    monkeypatch.setattr("spacy_rst.encoders.frozen.FrozenTransformer.encode", None)
+    monkeypatch.setattr("spacy_rst.layers.frozen.FrozenTransformer.encode", None)
     with pytest.raises(ValueError, match="500,001 tokens.*up to 500,000. Split it"):
         nlp(Doc(nlp.vocab, words=["a"] * 500_001))
 

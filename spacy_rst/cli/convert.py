@@ -131,7 +131,7 @@ def _dumps(path: Path, group: Loaded, to: str, notes: Notes) -> str:
 def _write_docs(files: dict[Path, Loaded], lang: str) -> None:
     from spacy.tokens import DocBin
 
-    from ..corpus import reference_doc
+    from ..training.corpus import reference_doc
     from .pipeline import blank
 
     nlp = blank(lang)

@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import typer
 from wasabi import table
 
-from .. import metrics, spacing
+from .. import metrics
 from ..files import write_text
 from ..formats import format_of
 from ..formats.faults import naming
-from ..relations import UNATTACHED, split_label
 from ..render.confusion import confusion_svg
 from ..render.text import one_line
-from ..tree import Tree
+from ..tree import Tree, spacing
+from ..tree.relations import UNATTACHED, split_label
 from ..treebanks import layout
 from ..treebanks.loading import Loader, RelationMap, rename
 from .console import Encoding, Notes, Overwrite, check_free, choice, say
@@ -63,8 +63,8 @@ def evaluate(
             raise ValueError("Give either trees to score, or --model and --gold-edus, not both.")
         pairs = _pair_folders(gold, predicted, split or "all", loader, notes)
     else:
-        from ..corpus import read_docs, reference_doc
-        from ..evaluation import parse_references
+        from ..training.corpus import read_docs, reference_doc
+        from ..workflows.evaluation import parse_references
 
         is_docs = format_of(gold) == "spacy"
         if is_docs and split:

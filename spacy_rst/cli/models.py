@@ -15,7 +15,7 @@ def download(
     model: Annotated[str, typer.Argument(help="A shipped model, or a model's folder.")] = "en",
 ) -> None:
     """Fetch a model's encoder, so that parsing needs no network. Prints the encoder's folder."""
-    from ..encoders.frozen import frozen_transformers
+    from ..layers.frozen import frozen_transformers
 
     _, parser = load_pipeline(model, "xx", {})
     for transformer in frozen_transformers(parser.model):
@@ -31,7 +31,7 @@ def calibrate(
     device: Device = None,
 ) -> None:
     """Fit a trained pipeline's `node.confidence`, and store the fit in it."""
-    from ..corpus import make_example, read_docs
+    from ..training.corpus import make_example, read_docs
 
     folder = pipeline / "model-best" if (pipeline / "model-best").is_dir() else pipeline
     if not (folder / "config.cfg").is_file():
@@ -55,7 +55,7 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a pipeline's parser in half precision, as a folder that `pretrained` can name."""
-    from ..pretrained import NETWORK
+    from ..parsing.pretrained import NETWORK
 
     check_free([output / NETWORK], overwrite)
     _, parser = load_pipeline(str(pipeline), "xx", {})

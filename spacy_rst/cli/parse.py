@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..formats import format_of
-from ..jobs import inputs, outputs, worker
+from ..workflows.jobs import inputs, outputs, worker
 from .console import Encoding, Notes, Overwrite, check_free, choice, progress, say
 from .pipeline import Device, Lang, Model, Settings, load_pipeline, read_settings
 
@@ -88,7 +88,7 @@ def parse(
     batches = worker.batches(sink.pending(records), scale=GPU_SCALE if use_gpu else 1)
     done: Iterable[list[worker.Result]]
     if ray:
-        from ..jobs.cluster import map_on_ray
+        from ..workflows.jobs.cluster import map_on_ray
 
         done = map_on_ray(make_worker, batches, address=ray, workers=workers, use_gpu=use_gpu)
     else:

@@ -61,7 +61,7 @@ def read_settings(settings: list[str] | None, device: str | None) -> dict[str, A
 
 def load_pipeline(model: str, lang: str, config: dict[str, Any]) -> tuple[Language, "RSTParser"]:
     """A pipeline with a parser that is ready to run. One that lacks a parser gets the default."""
-    from ..pretrained import shipped_names
+    from ..parsing.pretrained import shipped_names
 
     folder = Path(model)
     folder = folder / "model-best" if (folder / "model-best").is_dir() else folder

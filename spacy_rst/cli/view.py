@@ -9,8 +9,8 @@ import typer
 
 from .. import formats
 from ..files import write_text
-from ..jobs.inputs import Inputs
 from ..treebanks.layout import stem
+from ..workflows.jobs.inputs import Inputs
 from .console import Encoding, Notes, Overwrite, check_free, choice, say
 from .pipeline import Device, Lang, Model, Settings, load_pipeline, read_settings
 
@@ -42,7 +42,7 @@ def view(
             raise ValueError(f"{path} holds several texts. Use `spacy rst parse --format {kind}`.")
         if records[0].error:
             raise ValueError(records[0].error)
-        from ..jobs.worker import parse_records
+        from ..workflows.jobs.worker import parse_records
 
         say("Parsing the text.")
         pipeline = load_pipeline(model, lang, read_settings(settings, device))

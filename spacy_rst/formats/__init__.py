@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..dependencies import nary
 from ..files import write_text
-from ..spacing import paragraph_starts
 from ..tree import Tree
+from ..tree.dependencies import nary
+from ..tree.spacing import paragraph_starts
 from . import dis, json_tree, rs3, rs3_writer, rsd
 from .builder import Builder
 from .faults import FormatError, FormatWarning, Report, decode, naming

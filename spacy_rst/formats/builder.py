@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ..relations import UNATTACHED
 from ..tree import Tree, Unit
+from ..tree.relations import UNATTACHED
 from .faults import Report
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..files import write_text
-from ..spacing import normalize_space
 from ..tree import Tree
+from ..tree.spacing import normalize_space
 from .faults import decode_lines, naming
 
 SEGMENTATIONS = ("tok", "conllu")
@@ -84,7 +84,7 @@ def _segmentation(item: Any) -> Segmentation:
     tree = item if isinstance(item, Tree) else item._.rst_tree
     if tree is None:
         raise ValueError("a Doc has no tree. Parse it first, or leave it out.")
-    from ..tokens import edu_spans
+    from ..tree.tokens import edu_spans
 
     result, sentences = Segmentation(), set(tree.sentence_starts)
     for span in edu_spans(tree):

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from ..relations import split_label
 from ..tree import Node, Tree, Unit
+from ..tree.relations import split_label
 from .builder import Builder
 from .faults import decode
 

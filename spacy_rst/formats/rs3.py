@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from ..relations import join_label
 from ..tree import Tree
+from ..tree.relations import join_label
 from .builder import Builder, Child, Piece, children_first, on_a_cycle
 from .faults import decode
 

@@ -3,8 +3,8 @@
 import re
 from xml.sax.saxutils import escape, quoteattr
 
-from ..relations import UNATTACHED, split_label
 from ..tree import Node, Tree
+from ..tree.relations import UNATTACHED, split_label
 
 #: What XML cannot hold, and what an editor would show as a box.
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

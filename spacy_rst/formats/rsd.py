@@ -3,8 +3,8 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from ..dependencies import to_dependencies
 from ..tree import Tree
+from ..tree.dependencies import to_dependencies
 from .builder import Builder, Child, children_first, on_a_cycle
 from .faults import decode_lines
 

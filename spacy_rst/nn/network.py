@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from .batch import Batch, Gold, Layout, Parse, Search, Spans
 from .boundaries import Boundaries, Units
 from .layers import StackedLinear
-from .search import Hypothesis
+from .pointer.search import Hypothesis
 
 
 class Network(nn.Module, ABC):

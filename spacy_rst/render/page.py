@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-from ..dependencies import nary
-from ..relations import GUM_RELATIONS
 from ..tree import Node, Tree
+from ..tree.dependencies import nary
+from ..tree.relations import GUM_RELATIONS
 from .svg import to_svg
 from .text import escape
 

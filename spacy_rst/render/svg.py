@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..dependencies import nary
 from ..tree import Node, Tree
+from ..tree.dependencies import nary
 from .text import FONT, direction, escape, width, wrap
 
 TEXT_SIZE, LABEL_SIZE, LINE_HEIGHT, LEVEL_HEIGHT = 13, 12, 17, 52

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from .. import formats
 from ..formats.faults import Report, decode, naming
-from ..relations import UNATTACHED, relation_class, rstdt_class
 from ..tree import Tree
+from ..tree.relations import UNATTACHED, relation_class, rstdt_class
 from .layout import Document
 from .raw_text import read_raw, with_raw_text
 

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from .. import spacing
 from ..formats.faults import Report, decode_lines, naming
-from ..tree import Tree
+from ..tree import Tree, spacing
 
 #: How many characters of a raw text, such as a byline, may be missing from its tree at one place.
 _GAP = 200

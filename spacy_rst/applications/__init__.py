@@ -1,0 +1,1 @@
+"""What users make of a tree: summaries, chunks and tables."""

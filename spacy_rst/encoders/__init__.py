@@ -1,1 +1,0 @@
-"""Thinc layers that give each token of a Doc a vector."""

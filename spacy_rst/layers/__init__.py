@@ -1,0 +1,1 @@
+"""The Thinc models that a config names: encoders, and the wrapper around a network."""

@@ -1,0 +1,1 @@
+"""The bottom-up parsers: the chart, and shift-reduce."""

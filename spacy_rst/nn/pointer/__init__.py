@@ -1,0 +1,1 @@
+"""The top-down parsers: ours, the paper's, and their search."""

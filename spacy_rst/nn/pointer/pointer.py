@@ -1,0 +1,202 @@
+"""The default network: a pointer over the boundaries that a scorer does not rule out."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ...tree.relations import relation_class, split_label
+from ..batch import PARAGRAPH, Batch, Gold, Parse, Search, Spans
+from ..boundaries import Boundaries, BoundaryScorer, Units, boundary_loss, read_boundaries
+from ..layers import BiLSTM, embedding, feed_forward, stack, take
+from ..network import DecoderLSTM, Network, gold_labels, label_hypotheses, stepper
+from .search import IMPOSSIBLE, Step, edges_inside, gold_decisions, search
+from .steps import SIZES, Encoded, StepScorer
+
+#: A boundary is a candidate above this probability, and never counts as less likely.
+CANDIDATE = 0.1
+SIZE_WIDTH = 32
+#: Stands for minus infinity where a softmax could otherwise see nothing else.
+MASKED = -1e4
+
+
+class PointerNetwork(Network):
+    has_beam = True
+    max_tokens = 500_000
+    way_out = "Split it, by chapter for example."
+
+    def __init__(self, inputs: int, labels: Sequence[str], *, width: int, dropout: float) -> None:
+        super().__init__()
+        self.project = feed_forward(inputs, width, dropout)
+        self.starts_paragraph = embedding(2, width)
+        self.token_lstm = BiLSTM(width, width // 2)
+        self.boundary_scorer = BoundaryScorer(2 * width, width, dropout)
+
+        self.attention = nn.Linear(2 * width, 1)
+        self.unit = feed_forward(6 * width, width, dropout)
+        self.edge_kinds = embedding(9, width)
+        self.doubt = nn.Linear(2, width, bias=False)
+        self.boundary_lstm = BiLSTM(width, width // 2, layers=2, dropout=dropout)
+
+        self.key = feed_forward(2 * width, width, dropout)
+        self.key_score = nn.Linear(width, 1, bias=False)
+        self.span = feed_forward(2 * width, width, dropout)
+        self.decoder = DecoderLSTM(width, width)
+        self.query = feed_forward(3 * width, width, dropout)
+        self.split_query = nn.Linear(width, width)
+        self.left_sizes = embedding(SIZES, width)
+        self.right_sizes = embedding(SIZES, width)
+        self.close = nn.Linear(width, 1)
+
+        self.label_sizes = embedding(SIZES, SIZE_WIDTH)
+        self.label_hidden = feed_forward(8 * width + 2 * SIZE_WIDTH, width, dropout)
+        self.label_output = nn.Linear(width, len(labels))
+        self.named_rows = {"label_output.weight": labels, "label_output.bias": labels}
+        classes = [relation_class(split_label(label)[1]) for label in labels]
+        same_class = torch.tensor([[a == b for a in classes] for b in classes], dtype=torch.bool)
+        self.same_class: Tensor
+        self.register_buffer("same_class", same_class, persistent=False)
+
+    def read_tokens(self, batch: Batch) -> Tensor:
+        """The BiLSTM's input and output, (texts, tokens, 2 * width)."""
+        paragraphs = (batch.kinds[:, :-1] == PARAGRAPH).long()
+        tokens = self.project(batch.vectors) + self.starts_paragraph(paragraphs)
+        return torch.cat([tokens, self.token_lstm(tokens, batch.lengths)], dim=2)
+
+    def read_units(self, tokens: Tensor, units: Units, boundaries: Boundaries) -> Encoded:
+        last_token = tokens.shape[1] - 1
+        firsts = take(tokens, units.edges[:, :-1].clamp(max=last_token))
+        lasts = take(tokens, units.edges[:, 1:] - 1)
+        kinds, certain = units.at_edges(boundaries.kinds), units.at_edges(boundaries.certain)
+        outer = (units.edges == 0) | (units.edges == units.edges[:, -1:])
+        probs = units.at_edges(boundaries.probs).clamp(min=CANDIDATE).masked_fill(outer, 1.0)
+        states = (
+            self.unit(torch.cat([self.pool(tokens, units), firsts, lasts], dim=2))
+            + self.edge_kinds(3 * kinds[:, :-1] + kinds[:, 1:])
+            + self.doubt(1 - torch.stack([probs[:, :-1], probs[:, 1:]], dim=2))
+        )
+        states = states + self.boundary_lstm(states, units.counts)
+        keys = self.key(torch.cat([states[:, :-1], states[:, 1:]], dim=2))
+        keys = F.pad(keys, (0, 0, 1, 1))
+        log_absent = (1 - probs).clamp(min=1e-6).log().masked_fill(certain | outer, 0.0)
+        return Encoded(
+            units=units,
+            states=states,
+            sums=F.pad(states.cumsum(1), (0, 0, 1, 0)),
+            keys=keys,
+            priors=self.key_score(keys)[..., 0] + probs.log(),
+            log_absent=log_absent.cumsum(1),
+            certain=certain,
+        )
+
+    def pool(self, tokens: Tensor, units: Units) -> Tensor:
+        """Attend to the tokens of each unit. Returns (texts, units, 2 * width)."""
+        texts, edges = units.edges.shape
+        # Padding falls into the unit after a text's last one.
+        rows = torch.arange(texts, device=tokens.device)[:, None]
+        unit_of = (units.edge_of[:, :-1] + edges * rows).flatten()
+        tokens = tokens.flatten(0, 1)
+        weights = self.attention(tokens).clamp(-30, 30).exp()
+        totals = weights.new_zeros((texts * edges, 1)).index_add(0, unit_of, weights)
+        pooled = tokens.new_zeros((texts * edges, tokens.shape[1]))
+        pooled = pooled.index_add(0, unit_of, tokens * (weights / totals[unit_of]))
+        return pooled.view(texts, edges, -1)[:, :-1]
+
+    def score_labels(self, encoded: Encoded, nodes: Spans) -> Tensor:
+        left, right = (nodes.starts, nodes.splits), (nodes.splits, nodes.ends)
+        last_unit = encoded.states.shape[1] - 1  # Padding splits after a text's only unit.
+        left_first, left_last = encoded.ends_of(*left)
+        right_first, right_last = encoded.ends_of(nodes.splits.clamp(max=last_unit), nodes.ends)
+        left_mean, right_mean = encoded.mean_of(*left), encoded.mean_of(*right)
+        features = [
+            *(left_first, left_last, right_first, right_last, left_mean, right_mean),
+            *(left_mean * right_mean, left_first * right_first),
+            *(self.label_sizes(encoded.size_of(*child)) for child in (left, right)),
+        ]
+        return self.label_output(self.label_hidden(torch.cat(features, dim=2)))
+
+    def loss(self, batch: Batch, golds: Sequence[Gold]) -> dict[str, Tensor]:
+        tokens = self.read_tokens(batch)
+        logits = self.boundary_scorer(tokens)
+        boundaries = read_boundaries(logits, batch)
+        units = Units((boundaries.probs > CANDIDATE) | batch.mask_of(golds), batch)
+        encoded = self.read_units(tokens, units, boundaries)
+        trees = units.from_tokens(golds)
+        decisions = list(map(gold_decisions, trees, units.counts.tolist()))
+        loss = (
+            boundary_loss(logits, batch, golds)
+            + self.pointer_loss(encoded, Spans.pad(decisions, tokens.device))
+            + self.label_loss(encoded, Spans.pad(trees, tokens.device), golds)
+        )
+        return {"loss": loss}
+
+    def pointer_loss(self, encoded: Encoded, steps: Spans) -> Tensor:
+        # 1S-1S stays out of the loss: most gold trees break it somewhere.
+        window = slice(0, encoded.keys.shape[1])
+        scorer = StepScorer([self], [encoded])
+        states = self.decoder(scorer.span_input(steps.starts, steps.ends)[0])[0]
+        splits, close = scorer.score(states[None], steps.starts, steps.ends, window)
+        inside, _ = edges_inside(steps.starts, steps.ends, window)
+        closes = steps.splits == steps.ends
+        splitting = steps.mask & ~closes
+        closable = steps.mask & ~(inside & encoded.certain[:, None]).any(2)
+        splits = splits.masked_fill(~inside, MASKED)[splitting]
+        split_loss = F.cross_entropy(splits, steps.splits[splitting], reduction="sum")
+        return split_loss + F.binary_cross_entropy_with_logits(
+            close[closable], closes[closable].float(), reduction="sum"
+        )
+
+    def label_loss(self, encoded: Encoded, nodes: Spans, golds: Sequence[Gold]) -> Tensor:
+        logits = self.score_labels(encoded, nodes)[nodes.mask]
+        targets = gold_labels(golds, logits.device)
+        in_class = logits.log_softmax(1).masked_fill(~self.same_class[targets], MASKED)
+        label_loss = F.cross_entropy(logits, targets, label_smoothing=0.05, reduction="sum")
+        return label_loss - in_class.logsumexp(1).sum() / 2
+
+    def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
+        return decode_together([self], batch, options)
+
+
+def average(tensors: Sequence[Tensor]) -> Tensor:
+    return stack(tensors).mean(0)
+
+
+def decode_together(
+    heads: Sequence[PointerNetwork], batch: Batch, options: Search
+) -> list[list[Parse]]:
+    """One search, which takes each decision by the mean of the networks' logits."""
+    tokens = {head: head.read_tokens(batch) for head in heads}
+    logits = average([head.boundary_scorer(tokens[head]) for head in heads])
+    boundaries = read_boundaries(logits, batch)
+    units = Units(boundaries.probs > CANDIDATE, batch)
+    encoded = {head: head.read_units(tokens.pop(head), units, boundaries) for head in heads}
+    scorer = StepScorer(heads, list(encoded.values()))
+    advance = stepper([head.decoder for head in heads], len(logits), options.beam_width)
+
+    def point(step: Step) -> Tensor:
+        states = advance(scorer.span_input(step.starts, step.ends), step.parents)
+        splits, close = scorer.score(states, step.starts, step.ends, step.window)
+        inside, at_end = edges_inside(step.starts, step.ends, step.window)
+        may_close = (step.allowed & at_end).any(2, keepdim=True)
+        close = close[..., None].masked_fill(~may_close, IMPOSSIBLE)
+        splits = splits.masked_fill(~(inside & step.allowed), MASKED).log_softmax(2)
+        # Closing is decided here, not searched: a beam would favour it for ending the steps.
+        closing = F.logsigmoid(close).masked_fill(~at_end, IMPOSSIBLE)
+        splitting = (splits + F.logsigmoid(-close)).masked_fill(~inside, IMPOSSIBLE)
+        return torch.where(close > 0, closing, splitting)
+
+    beams = search(
+        point,
+        units.counts,
+        depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
+        certain=units.at_edges(boundaries.certain),
+        beam_width=options.beam_width,
+        sampling=options.sampling,
+    )
+    return label_hypotheses(
+        [beam[: options.n_best] for beam in beams],
+        lambda nodes: average([head.score_labels(encoded[head], nodes) for head in heads]),
+        units=units,
+        boundaries=boundaries,
+    )

@@ -1,0 +1,1 @@
+"""What the component needs beside its model: offsets, labels, confidence and saved files."""

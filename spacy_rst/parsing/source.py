@@ -1,0 +1,164 @@
+"""A Doc as the networks see it: its non-space tokens, and what is known of their boundaries."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from spacy.tokens import Doc, Span
+
+from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Gold, Layout, Parse, Split
+from ..tree import Tree, Unit, spacing
+from ..tree.relations import join_label, split_label
+
+
+class Source:
+    """Translates between one Doc's character offsets and a network's token boundaries."""
+
+    def __init__(self, doc: Doc, *, newline_ends_paragraph: bool = False) -> None:
+        self.doc, self.text = doc, doc.text
+        self._positions = spacing.positions(self.text)
+        spans = self._positions[doc.to_array(["IDX", "LENGTH"]).astype(int).cumsum(1)]
+        #: The index in the Doc of each non-space token.
+        self.rows = np.flatnonzero(spans[:, 1] > spans[:, 0])
+        #: The position of each boundary.
+        self._boundaries = np.append(spans[self.rows, 0], self._positions[-1])
+        self._line_breaks = 1 if newline_ends_paragraph else 2
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def _boundaries_at(self, offsets: ArrayLike) -> NDArray[np.intp]:
+        """The boundary at each character offset or, inside a token, the next one."""
+        return self._boundaries.searchsorted(self._positions[np.array(offsets, dtype=int)])
+
+    def _kinds(self, sentence_starts: ArrayLike) -> NDArray[np.int64]:
+        kinds = np.full(len(self) + 1, PLAIN, dtype=np.int64)
+        kinds[self._boundaries_at(sentence_starts)] = SENTENCE
+        paragraphs = spacing.paragraph_starts(self.text, line_breaks=self._line_breaks)
+        kinds[self._boundaries_at([0, *paragraphs, len(self.text)])] = PARAGRAPH
+        return kinds
+
+    def layout(self, *, edus_key: str | None, blocks_key: str | None) -> Layout:
+        sentences = sentence_starts(self.doc)
+        kinds = self._kinds(sentences)
+        edus = None if edus_key is None else self._given_edus(edus_key)
+        if edus is not None:
+            kinds[~edus] = PLAIN
+        depths = np.zeros_like(kinds)
+        for start, end, span in [] if blocks_key is None else self._blocks(blocks_key):
+            if edus is not None and not (edus[start] and edus[end]):
+                raise ValueError(
+                    f"The block {_show(span)} starts or ends inside a given EDU, so it cannot be "
+                    "a subtree. Split that EDU, or move the block's edge."
+                )
+            depths[start + 1 : end] += 1
+            kinds[[start, end]] = kinds[[start, end]].clip(min=SENTENCE)
+        return Layout(
+            kinds=torch.from_numpy(kinds),
+            has_sentences=bool(sentences),
+            edus=None if edus is None else torch.from_numpy(edus),
+            block_depths=torch.from_numpy(depths),
+        )
+
+    def _spans(self, key: str, setting: str) -> list[tuple[int, int, Span]]:
+        if key not in self.doc.spans:
+            raise ValueError(
+                f"`{setting}` is {key!r}, but this Doc has no doc.spans[{key!r}]. Set the spans "
+                f"before the parser runs, or leave `{setting}` out."
+            )
+        spans = list(self.doc.spans[key])
+        edges = self._boundaries_at([(span.start_char, span.end_char) for span in spans]).tolist()
+        found = [(i, j, span) for (i, j), span in zip(edges, spans, strict=True) if i < j]
+        return sorted(found, key=lambda item: (item[0], -item[1]))
+
+    def _given_edus(self, key: str) -> NDArray[np.bool_]:
+        edus = self._spans(key, "edus_key")
+        for (_, end, first), (start, _, second) in pairwise(edus):
+            if start < end:
+                raise ValueError(
+                    f"The EDUs {_show(first)} and {_show(second)} in doc.spans[{key!r}] overlap. "
+                    "Put each token in one EDU only."
+                )
+        edges = [0, *(edge for start, end, _ in edus for edge in (start, end)), len(self)]
+        for start, end in zip(edges[::2], edges[1::2], strict=True):
+            if start < end:
+                gap = self.doc[self.rows[start] : self.rows[end - 1] + 1]
+                raise ValueError(
+                    f"The EDUs in doc.spans[{key!r}] do not cover {_show(gap)}. Add an EDU or "
+                    "extend one: every token but space must be in one."
+                )
+        return np.isin(np.arange(len(self) + 1), edges)
+
+    def _blocks(self, key: str) -> list[tuple[int, int, Span]]:
+        blocks = self._spans(key, "blocks_key")
+        around: list[tuple[int, Span]] = []
+        for start, end, span in blocks:
+            while around and around[-1][0] <= start:
+                around.pop()
+            if around and around[-1][0] < end:
+                raise ValueError(
+                    f"The blocks {_show(around[-1][1])} and {_show(span)} in doc.spans[{key!r}] "
+                    "cross, so they cannot both be subtrees. Nest them, or keep them apart."
+                )
+            around.append((end, span))
+        return blocks
+
+    def project(self, tree: Tree, labels: Sequence[str]) -> tuple[Layout, Gold]:
+        """A gold tree on these tokens, with its sentences.
+
+        An EDU boundary inside a token moves to the token's end. A node that this empties is lost.
+        """
+        tree = tree.binarize()
+        if tree.text != self.text:
+            tree = tree.with_text(self.text)
+        index = {label.casefold(): n for n, label in enumerate(labels)}
+        nodes = tree.nodes()
+        offsets = [(node.start_char, node.children[1].start_char, node.end_char) for node in nodes]
+        gold = Gold([], [])
+        for node, (start, split, end) in zip(
+            nodes, self._boundaries_at(offsets).tolist(), strict=True
+        ):
+            label = join_label(str(node.nuclearity), str(node.relation))
+            if label.casefold() not in index:
+                raise ValueError(
+                    f"A training tree has the label {label!r}, which the parser lacks. Include "
+                    "that tree in the examples that you pass to `initialize`."
+                )
+            if start < split < end:
+                gold.splits.append(Split(start, split, end))
+                gold.labels.append(index[label.casefold()])
+        kinds = self._kinds(tree.sentence_starts)
+        edges = [0, *(node.split for node in gold.splits), len(self)]
+        kinds[~np.isin(np.arange(len(kinds)), edges)] = PLAIN
+        return Layout(torch.from_numpy(kinds), has_sentences=True), gold
+
+    def boundaries_inside_tokens(self, tree: Tree) -> int:
+        starts = spacing.positions(tree.text)[[edu.start_char for edu in tree.edus]]
+        return int((~np.isin(starts, self._boundaries)).sum())
+
+    def tree(self, parse: Parse, labels: Sequence[str], confidences: Iterable[float]) -> Tree:
+        offsets = np.flatnonzero(np.diff(self._positions))
+        starts = offsets[self._boundaries[:-1]].tolist()
+        ends = [0, *(offsets[self._boundaries[1:] - 1] + 1).tolist()]
+        edges = [0, *sorted(node.split for node in parse.splits), len(self)]
+        units = [Unit(starts[start], ends[end]) for start, end in pairwise(edges)]
+        units += [
+            Unit(starts[node.start], ends[node.end], *split_label(labels[label]), confidence)
+            for node, label, confidence in zip(parse.splits, parse.labels, confidences, strict=True)
+        ]
+        sentences = [starts[edge] for edge in edges[:-1] if parse.kinds[edge] != PLAIN]
+        return Tree(self.text, units, labels=labels, sentence_starts=sentences, doc=self.doc)
+
+
+def sentence_starts(doc: Doc) -> list[int]:
+    """The character offsets of a Doc's sentences, or none if nothing has marked them."""
+    if not len(doc) or not doc.has_annotation("SENT_START"):
+        return []
+    offsets, flags = doc.to_array(["IDX", "SENT_START"]).T
+    return [0, *offsets[1:][flags[1:] == 1].tolist()]
+
+
+def _show(span: Span) -> str:
+    return f"{span.text[:40]!r} (tokens {span.start}-{span.end})"

@@ -1,0 +1,1 @@
+"""The registered functions that `spacy train` runs."""

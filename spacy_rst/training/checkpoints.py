@@ -1,0 +1,107 @@
+"""What `spacy train` needs to go on after a stop: weights, optimizer, schedule and random state.
+
+A checkpoint is a scratch file of one run. It is no stored model, and only that run can read it.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import srsly
+import torch
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.util import registry
+from thinc.api import Model, Optimizer, get_current_ops
+
+from ..files import replacing
+from ..layers.wrapper import NetworkShim
+
+
+def epochs_done(path: Path | None) -> int:
+    return _read(path).get("epochs", 0)
+
+
+@registry.callbacks("spacy-rst.checkpoint.v1")
+def create_checkpoint(path: Path) -> Callable[[Language, dict[str, Any]], None]:
+    """For `before_update`: go on from `path` if it exists, and rewrite it after each epoch.
+
+    The batcher needs the same path, to leave out the epochs that are done.
+    """
+    saved = _read(path)
+    epochs, steps_before = saved.get("epochs", 0), saved.get("steps", 0)
+
+    def before_update(nlp: Language, info: dict[str, Any]) -> None:
+        nonlocal epochs
+        # Step 0 is empty. It scores the weights, and shows the shims the optimizer.
+        if saved and info["step"] == 0:
+            for model, weights in zip(_models(nlp), saved["models"], strict=True):
+                model.from_bytes(weights)
+        elif saved:
+            _restore_learning(nlp, saved)
+            saved.clear()
+        elif info["epoch"] > epochs:
+            epochs = info["epoch"]
+            _write(Path(path), nlp, epochs=epochs, steps=steps_before + info["step"] - 1)
+
+    return before_update
+
+
+def _models(nlp: Language) -> list[Model]:
+    return [pipe.model for _, pipe in nlp.pipeline if isinstance(pipe, TrainablePipe)]
+
+
+def _shims(nlp: Language) -> list[NetworkShim]:
+    return [s for model in _models(nlp) for s in model.shims if isinstance(s, NetworkShim)]
+
+
+def _optimizer(nlp: Language) -> Optimizer:
+    # spaCy hands its optimizer to the components, and to no callback.
+    return next(shim.optimizer for shim in _shims(nlp) if shim.optimizer)
+
+
+def _keys(nlp: Language) -> Iterator[tuple[int, str]]:
+    """The optimizer's key for each parameter. The ids in them change from process to process."""
+    for layer in (layer for model in _models(nlp) for layer in model.walk()):
+        yield from ((layer.id, name) for name in layer.param_names)
+        for shim in layer.shims:
+            yield from ((shim.id, name) for name, _ in shim._model.named_parameters())
+
+
+def _read(path: Path | None) -> dict[str, Any]:
+    return srsly.read_msgpack(path) if path and Path(path).exists() else {}
+
+
+def _write(path: Path, nlp: Language, *, epochs: int, steps: int) -> None:
+    optimizer, to_numpy = _optimizer(nlp), get_current_ops().to_numpy
+    state = {
+        "epochs": epochs,
+        "steps": steps,
+        "models": [model.to_bytes() for model in _models(nlp)],
+        "learners": [shim.save_learner() for shim in _shims(nlp)],
+        "moments": [
+            (
+                n,
+                optimizer.nr_update[key],
+                *map(to_numpy, (optimizer.mom1[key], optimizer.mom2[key])),
+            )
+            for n, key in enumerate(_keys(nlp))
+            if key in optimizer.mom1
+        ],
+        "random": torch.get_rng_state().numpy(),
+    }
+    with replacing(path) as scratch:
+        srsly.write_msgpack(scratch, state)
+
+
+def _restore_learning(nlp: Language, saved: dict[str, Any]) -> None:
+    for shim, learner in zip(_shims(nlp), saved["learners"], strict=True):
+        shim.load_learner(*learner)
+    optimizer, ops, keys = _optimizer(nlp), get_current_ops(), list(_keys(nlp))
+    for n, updates, first, second in saved["moments"]:
+        optimizer.nr_update[keys[n]] = updates
+        optimizer.mom1[keys[n]] = ops.asarray1f(first.copy())
+        optimizer.mom2[keys[n]] = ops.asarray1f(second.copy())
+    for _ in range(saved["steps"]):
+        optimizer.step_schedules()
+    torch.set_rng_state(torch.tensor(saved["random"]))

@@ -1,0 +1,100 @@
+"""Gold trees as spaCy Docs and Examples."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.training.corpus import walk_corpus
+from spacy.util import registry
+from spacy.vocab import Vocab
+
+from ..extensions import get_tree, set_tree
+from ..parsing.source import sentence_starts
+from ..tree import Tree
+from ..tree.tokens import edu_spans, own_tokens
+
+NO_TREES = (
+    "Make training data with `python -m spacy rst convert TREEBANK OUTPUT --to spacy`, or set "
+    "`doc._.rst_tree` and save with `DocBin(store_user_data=True)`."
+)
+
+
+def gold_tree(reference: Doc) -> Tree | None:
+    """A reference Doc's tree, with the Doc's sentences if it has any."""
+    tree, starts = get_tree(reference), sentence_starts(reference)
+    if tree is None or not starts:
+        return tree
+    starts = [start for start in starts if start < tree.root.end_char]
+    return Tree(tree.text, tree.units, labels=tree.labels, sentence_starts=starts, doc=reference)
+
+
+def reference_doc(nlp: Language, tree: Tree) -> Doc:
+    """A Doc with a tree and sentences. A treebank that has none gets the sentencizer's."""
+    from spacy.pipeline import Sentencizer
+
+    doc = nlp.make_doc(tree.text)
+    starts = set(tree.sentence_starts)
+    if not starts:
+        guessed = Sentencizer()(doc.copy()).sents
+        starts = {own_tokens(doc, s.start_char, s.end_char).start_char for s in guessed}
+        starts &= {edu.start_char for edu in tree.edus}
+    later = starts - {tree.root.start_char}
+    for token in doc:
+        token.is_sent_start = token.i == 0 or token.idx in later
+    set_tree(doc, tree)
+    return doc
+
+
+def make_example(
+    nlp: Language, reference: Doc, *, edus_key: str | None = None, keep_tokens: bool = False
+) -> Example:
+    """Pair a reference with its raw text and, under `edus_key`, its EDUs."""
+    tokens = reference if keep_tokens else nlp.make_doc(reference.text)
+    tree = get_tree(reference) if edus_key else None
+    # A given EDU may end inside one of the tokenizer's tokens.
+    cuts = {edu.start_char for edu in tree.edus} if tree else set()
+    words, spaces = [], []
+    for token in tokens:
+        inner = [cut for cut in range(1, len(token)) if token.idx + cut in cuts] if cuts else []
+        words += [token.text[start:end] for start, end in pairwise([0, *inner, len(token)])]
+        spaces += [*[False] * len(inner), bool(token.whitespace_)]
+    uncut = len(words) == len(tokens) and not keep_tokens
+    doc = tokens if uncut else Doc(nlp.vocab, words=words, spaces=spaces)
+    if edus_key and tree:
+        doc.spans[edus_key] = edu_spans(Tree(tree.text, tree.units, doc=doc))
+    return Example(doc, reference)
+
+
+def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    """The Docs with trees in a .spacy file, or in a folder of them."""
+    if not path.exists():
+        raise FileNotFoundError(f"The corpus {path} does not exist. {NO_TREES}")
+    docs = (doc for file in walk_corpus(path, ".spacy") for doc in _docs_in(file, vocab))
+    first = next(docs, None)
+    if first is None:
+        raise ValueError(f"The corpus {path} holds no discourse trees. {NO_TREES}")
+    yield first
+    yield from docs
+
+
+def _docs_in(file: Path, vocab: Vocab) -> Iterator[Doc]:
+    docs = DocBin().from_disk(file).get_docs(vocab)
+    return (doc for doc in docs if len(doc) and doc[:]._.rst_data is not None)
+
+
+@registry.readers("spacy-rst.Corpus.v1")
+def create_corpus(
+    path: Path | None, edus_key: str | None = None, keep_tokens: bool = False
+) -> Callable[[Language], Iterable[Example]]:
+    """As `spacy.Corpus.v1`, but it can give the parser the gold EDUs or the corpus's tokens."""
+    if path is None:
+        raise ValueError("A corpus has no path. Pass --paths.train and --paths.dev.")
+
+    def read(nlp: Language) -> Iterator[Example]:
+        for reference in read_docs(Path(path), nlp.vocab):
+            yield make_example(nlp, reference, edus_key=edus_key, keep_tokens=keep_tokens)
+
+    return read

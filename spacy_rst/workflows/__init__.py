@@ -1,0 +1,1 @@
+"""Whole tasks over files: parsing corpora, converting, training and scoring."""

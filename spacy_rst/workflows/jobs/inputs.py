@@ -1,0 +1,152 @@
+"""The documents in files, folders and standard input, one at a time."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from os.path import commonpath
+from pathlib import Path
+from typing import Any
+
+from ... import formats
+from ...files import files_in
+from ...formats.disrpt import SEGMENTATIONS, Segmentation, read_segmentation
+from ...formats.faults import FormatError, decode, naming
+from .rows import check_decoded, field, read_rows
+
+TABLES = ("jsonl", "ndjson", "json", "csv", "tsv")
+#: What is read from a folder. A file that is named by itself is text unless its suffix says else.
+IN_FOLDERS = ("txt", "text", "md", "", *TABLES, *SEGMENTATIONS)
+
+
+@dataclass
+class Record:
+    """A document, or the reason why it could not be read."""
+
+    id: Any
+    #: Where it came from, for messages.
+    place: str
+    text: str = ""
+    segmentation: Segmentation | None = None
+    error: str | None = None
+    #: Whether the id is a path below an input folder, which a folder of results mirrors.
+    is_path: bool = False
+
+
+@dataclass
+class Inputs:
+    paths: Sequence[Path]
+    encoding: str | None = None
+    #: The format of every file, whatever its suffix.
+    kind: str | None = None
+    column: str = "text"
+    id_column: str | None = None
+    #: A file or folder of results, which is no input even if it lies inside an input folder.
+    output: Path | None = None
+    #: Hears of each file in a folder that is not read.
+    skipped: Callable[[str], None] = lambda name: None
+
+    def __post_init__(self) -> None:
+        decode(b"    ", self.encoding)
+        self._files = _tell_apart([found for path in self.paths for found in self._list(path)])
+
+    @property
+    def files(self) -> set[Path]:
+        return {path.resolve() for path, _ in self._files}
+
+    def _list(self, path: Path) -> Iterator[tuple[Path, str]]:
+        if not path.is_dir():
+            yield path, path.stem
+            return
+        output = self.output and self.output.resolve()
+        for file in files_in(path):
+            if (
+                output
+                and path.resolve() in output.parents
+                and file.resolve().is_relative_to(output)
+            ):
+                continue
+            if self.kind or formats.format_of(file) in IN_FOLDERS:
+                yield file, file.relative_to(path).with_suffix("").as_posix()
+            else:
+                self.skipped(file.name)
+
+    @property
+    def are_several(self) -> bool:
+        """Whether there can be more than one document."""
+        kinds = (self._kind(path) for path, _ in self._files)
+        return len(self._files) > 1 or any(kind in (*TABLES, *SEGMENTATIONS) for kind in kinds)
+
+    def _kind(self, path: Path) -> str:
+        return self.kind or formats.format_of(path)
+
+    def __iter__(self) -> Iterator[Record]:
+        found = False
+        for path, name in self._files:
+            place = "standard input" if str(path) == "-" else str(path)
+            try:
+                with naming(place):
+                    for record in self._read(path, name, place):
+                        found = True
+                        yield record
+            except FormatError as error:
+                found = True
+                yield Record(name, place, error=str(error))
+            except OSError as error:
+                found = True
+                yield Record(name, place, error=f"{place}: {error.strerror}.")
+        if not found:
+            raise ValueError(f"Found no documents in {self.paths[0]}.")
+
+    def _read(self, path: Path, name: str, place: str) -> Iterator[Record]:
+        kind, is_stdin = self._kind(path), str(path) == "-"
+        if kind in SEGMENTATIONS:
+            for key, document in read_segmentation(path, encoding=self.encoding).items():
+                yield Record(key, f"{place}, {key}", " ".join(document.tokens), document)
+        elif kind in TABLES:
+            # A byte that does not decode spoils its own document only.
+            source: Any = sys.stdin.fileno() if is_stdin else path
+            with open(  # noqa: PTH123
+                source,
+                encoding=self.encoding or "utf-8",
+                errors="surrogateescape",
+                newline="",
+                closefd=not is_stdin,
+            ) as file:
+                for where, row in read_rows(file, kind, self.column):
+                    fallback = where.split()[1] if is_stdin else f"{name}-{where.split()[1]}"
+                    yield self._record(row, fallback, f"{place}, {where}")
+        elif kind in formats.FORMATS:
+            tree = formats.load(path, lambda cause: None, encoding=self.encoding)
+            yield Record(name, place, tree.text, is_path=True)
+        else:
+            text = decode(sys.stdin.buffer.read() if is_stdin else path.read_bytes(), self.encoding)
+            yield Record("stdin" if is_stdin else name, place, text, is_path=True)
+
+    def _record(self, row: Any, fallback: str, place: str) -> Record:
+        try:
+            if not isinstance(row, dict):
+                raise row if isinstance(row, ValueError) else ValueError("it is no JSON object.")
+            text = field(row, self.column, "--column")
+            key = field(row, self.id_column or "id", self.id_column and "--id-column")
+            if not isinstance(text, str):
+                raise ValueError(f"its {self.column!r} is {json.dumps(text)[:40]}, not text.")
+            check_decoded(f"{key}{text}")
+        except ValueError as error:
+            return Record(fallback, place, error=f"{place}: {error}")
+        return Record(fallback if key in (None, "") else key, place, text)
+
+
+def _tell_apart(files: list[tuple[Path, str]]) -> list[tuple[Path, str]]:
+    """Where files share a name, all are named by their paths, with suffixes if need be."""
+    if len({name for _, name in files}) == len(files):
+        return files
+    whole = {path: path.parent.resolve() / path.name for path, _ in files}
+    common = commonpath([path.parent for path in whole.values()])
+    below = {path: name.relative_to(common) for path, name in whole.items()}
+    repeats = Counter(name.with_suffix("") for name in below.values())
+    return [
+        (path, (name if repeats[name.with_suffix("")] > 1 else name.with_suffix("")).as_posix())
+        for path, name in below.items()
+    ]

@@ -1,0 +1,137 @@
+"""From records to the bytes of an output format."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+
+from ... import formats
+from ...applications import tables
+from ...formats import disrpt, json_tree
+from ...render.text import one_line
+from .inputs import Record
+
+if TYPE_CHECKING:
+    from ...component import RSTParser
+
+#: The formats whose file holds many documents, and those that need a file for each.
+STREAMS = ("tree", "jsonl", "csv", "tok", "conllu")
+FORMATS = (*STREAMS, *formats.FORMATS, "svg", "html", "spacy")
+#: A batch is what a kill can lose.
+BATCH_CHARACTERS, BATCH_DOCUMENTS = 200_000, 256
+
+
+@dataclass
+class Result:
+    record: Record
+    content: bytes | None = None
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def batches(records: Iterable[Record], *, scale: int = 1) -> Iterator[list[Record]]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record.text)
+        if size >= scale * BATCH_CHARACTERS or len(batch) >= scale * BATCH_DOCUMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def parse_records(nlp: Language, parser: "RSTParser", records: Sequence[Record]) -> list[Doc]:
+    from ..evaluation import given_edus
+
+    docs: list[Doc] = []
+    for has_edus, group in groupby(records, key=lambda record: record.segmentation is not None):
+        with given_edus(parser, has_edus):
+            docs += nlp.pipe(_doc(nlp, record) for record in group)
+    return docs
+
+
+def _doc(nlp: Language, record: Record) -> Doc:
+    from ..evaluation import EDUS_KEY
+
+    if (given := record.segmentation) is None:
+        return nlp.make_doc(record.text)
+    size, starts = len(given.tokens), set(given.sentence_starts)
+    doc = Doc(nlp.vocab, words=given.tokens, spaces=[n < size - 1 for n in range(size)])
+    for token in doc if len(starts) > 1 else []:
+        token.is_sent_start = token.i in starts
+    edges = [*given.edu_starts, size]
+    doc.spans[EDUS_KEY] = [doc[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return doc
+
+
+class Worker:
+    """Parses batches with one pipeline. A bad document spoils no other."""
+
+    def __init__(self, nlp: Language, parser: "RSTParser", to: str, *, titled: bool) -> None:
+        self.nlp, self.parser, self.to, self.titled = nlp, parser, to, titled
+
+    def __call__(self, records: Sequence[Record]) -> list[Result]:
+        try:
+            sound = [record for record in records if record.error is None]
+            docs = iter(parse_records(self.nlp, self.parser, sound))
+            return [
+                Result(record, error=record.error)
+                if record.error
+                else self._write(record, next(docs))
+                for record in records
+            ]
+        except ValueError as error:
+            if len(records) == 1:
+                return [Result(records[0], error=f"{records[0].place}: {error}")]
+            return [result for record in records for result in self([record])]
+
+    def _write(self, record: Record, doc: Doc) -> Result:
+        result, tree, name = Result(record), doc._.rst_tree, str(record.id)
+        if tree is None:
+            result.notes.append("there is no text, and so no tree")
+        if self.to == "spacy":
+            result.content = DocBin(store_user_data=True, docs=[doc]).to_bytes()
+            return result
+        if self.to == "jsonl" or (self.to == "json" and tree):
+            empty = {"version": json_tree.VERSION, "text": doc.text, "edus": [], "nodes": []}
+            text = json_tree.to_line(
+                {"id": record.id, **(json_tree.to_json(tree) if tree else empty)}
+            )
+        elif tree is None:
+            return result
+        elif self.to == "tree":
+            text = f"# {one_line(name)}\n{tree}\n\n" if self.titled else f"{tree}\n"
+        elif self.to == "csv":
+            if tree.root.is_edu:
+                result.notes.append("there is one EDU, and so no relation and no row")
+            text = _csv([record.id, *row.values()] for row in tree.to_records())
+        elif self.to in ("tok", "conllu"):
+            text = disrpt.dumps({name: tree}, sentences=self.to == "conllu")
+        elif self.to in ("svg", "html"):
+            text = tree.to_svg() if self.to == "svg" else tree.to_html(title=name)
+        else:
+            text = formats.dumps(tree, self.to, result.notes.append)
+        result.content = text.encode()
+        return result
+
+
+def header(to: str) -> bytes:
+    """What a stream starts with."""
+    return _csv([["id", *tables.COLUMNS]]).encode() if to == "csv" else b""
+
+
+def _csv(rows: Iterable[Iterable[Any]]) -> str:
+    def as_text(cell: Any) -> Any:
+        """A spreadsheet would run a cell that starts like a formula, unless a quote leads."""
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
+        return f"'{cell}" if is_formula else cell
+
+    out = io.StringIO()
+    csv.writer(out).writerows(map(as_text, row) for row in rows)
+    return out.getvalue()

@@ -1,0 +1,107 @@
+import pytest
+import spacy
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_rst.layers import hub
+from spacy_rst.layers.frozen import FrozenTransformer, Runtime
+from spacy_rst.layers.spans import create_byte_spans
+from spacy_rst.nn.encoder import adapters, int8
+from spacy_rst.nn.encoder.transformer import pool_pieces, windows
+
+TEXT = "The ferry stayed in port because the wind rose. " * 5
+needs_int8 = pytest.mark.skipif(not int8.is_supported(), reason="needs an x86 CPU with AVX2")
+
+
+def frozen(folder, cache=None, **changes):
+    settings = {"layers": [1, 2], "window": 60, "context": 8, **changes}
+    return FrozenTransformer(str(folder), None, **settings, runtime=Runtime(cache=cache))
+
+
+@given(st.integers(1, 3000), st.integers(1, 446), st.integers(0, 32))
+def test_windows_keep_every_piece_once_and_stay_within_their_size(pieces, size, context):
+    found = list(windows(0, pieces, size=size, context=context))
+    assert [n for window in found for n in range(pieces)[window.keep]] == list(range(pieces))
+    assert all(window.end - window.start <= size + 2 * context for window in found)
+
+
+def test_a_token_averages_the_pieces_that_overlap_it():
+    pooled = pool_pieces(
+        torch.tensor([[1.0], [3.0], [8.0]]),
+        pieces=torch.tensor([[0, 2], [2, 4], [4, 7]]),
+        tokens=torch.tensor([[0, 4], [4, 5], [5, 7], [7, 8]]),
+    )
+    assert pooled.flatten().tolist() == [2, 8, 8, 0]
+
+
+def test_a_literal_special_token_is_text(tiny_encoder):
+    assert len(frozen(tiny_encoder).split("<s>")[0]) == 3
+
+
+@pytest.mark.parametrize("precision", [pytest.param("int8", marks=needs_int8), "half"])
+def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision):
+    encoder = frozen(tiny_encoder)
+    ids, other = encoder.split(TEXT)[0], encoder.split(TEXT.upper())[0]
+    (full,) = encoder.encode([ids], precision="full", mix=None)
+    (alone,) = encoder.encode([ids], precision=precision, mix=None)
+    assert 0 < (alone - full).abs().max() < 0.05
+    together = encoder.encode([other, ids], precision=precision, mix=None)[1]
+    assert torch.allclose(alone, together, atol=1e-6 if precision == "int8" else 0.01)
+
+
+def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
+    encoder, cpu = frozen(tiny_encoder), torch.device("cpu")
+    ids, generator = encoder.split(TEXT)[0], torch.Generator().manual_seed(0)
+    size = adapters.initial(hub.read_layers(tiny_encoder, 2), rank=2).shape
+    weights = torch.randn(size, generator=generator) / 4
+    (merged,) = encoder.encode([ids], precision="full", mix=None, adapted=weights)
+    assert (merged - encoder.encode([ids], precision="full", mix=None)[0]).abs().max() > 0.1
+    target = torch.randn(merged.shape, generator=generator)
+
+    def train(precision):
+        model, leaf = hub.load_trainable(tiny_encoder, 2, cpu, precision).model, weights.clone()
+        model.eval()
+        (states,) = encoder.encode(
+            [ids], precision=precision, mix=None, adapted=leaf.requires_grad_()
+        )
+        (states * target).sum().backward()
+        hub.load_trainable.cache_clear()
+        return states, leaf.grad
+
+    states, gradient = train("full")
+    assert torch.allclose(states, merged, atol=1e-4)
+    if int8.is_supported():
+        assert 0 < (train("int8")[1] - gradient).norm() / gradient.norm() < 0.05
+
+
+def test_the_cache_is_keyed_by_all_that_changes_the_output(tiny_encoder, tmp_path, monkeypatch):
+    def files_after(text=TEXT, folder=tiny_encoder, **changes):
+        encoder = frozen(folder, tmp_path / "cache", **changes)
+        encoder.layer_states(text, encoder.split(text)[0])
+        return len(list((tmp_path / "cache").iterdir()))
+
+    (tmp_path / "other").symlink_to(tiny_encoder)
+    assert [files_after(), files_after(), files_after("Another text.")] == [1, 1, 2]
+    assert [files_after(layers=[1]), files_after(window=50), files_after(context=4)] == [3, 4, 5]
+    assert files_after(folder=tmp_path / "other") == 6
+    monkeypatch.setattr(FrozenTransformer, "encode", None)
+    assert files_after() == 6
+
+
+def test_the_cache_is_keyed_by_the_revision(tmp_path, monkeypatch):
+    monkeypatch.setattr(hub, "locate", lambda name, revision: tmp_path / revision)
+    old, new = (FrozenTransformer("a/b", revision, [1], 60, 8) for revision in ("old", "new"))
+    assert old._cache_key(TEXT) != new._cache_key(TEXT)
+
+
+def test_a_folder_without_an_encoder_is_named(tmp_path):
+    with pytest.raises(OSError, match="needs config.json, model.safetensors"):
+        hub.locate(str(tmp_path), None)
+
+
+def test_byte_spans_cover_a_long_text_within_512_pieces():
+    doc = spacy.blank("en")("Zwölf 🙂🙂🙂 unpronounceable words. " * 200)
+    (spans,) = create_byte_spans(500, 400)([doc])
+    assert {token.i for span in spans for token in span} == set(range(len(doc)))
+    assert max(len(span.text.encode()) for span in spans) <= 500
