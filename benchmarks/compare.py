@@ -8,7 +8,8 @@ import numpy as np
 import typer
 
 from spacy_rst import Tree, metrics
-from spacy_rst.cli.pipeline import Settings, load_pipeline, read_settings
+from spacy_rst.cli.pipeline import Settings, read_settings
+from spacy_rst.workflows.pipelines import load_pipeline
 
 from .errors import parse
 from .gum import check_genres, read_splits

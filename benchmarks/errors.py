@@ -11,9 +11,9 @@ import typer
 from spacy.language import Language
 
 from spacy_rst import Tree, metrics
-from spacy_rst.cli.pipeline import load_pipeline
 from spacy_rst.metrics import Pair
 from spacy_rst.tree import spacing
+from spacy_rst.workflows.pipelines import load_pipeline
 
 from .gum import read_splits
 from .tables import print_table

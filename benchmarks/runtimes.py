@@ -18,7 +18,7 @@ from spacy.vocab import Vocab
 from torch import Tensor, nn
 
 from spacy_rst.factory import DEFAULT_CONFIG
-from spacy_rst.layers import hub
+from spacy_rst.layers import fetching, loading
 from spacy_rst.training.corpus import read_docs
 
 from .tables import print_table
@@ -28,7 +28,9 @@ class Top(nn.Module):
     def __init__(self, folder: Path, precision: str) -> None:
         super().__init__()
         cpu = torch.device("cpu")
-        self.model = hub.load_transformer(folder, depth=8, device=cpu, precision=precision).model
+        self.model = loading.load_transformer(
+            folder, depth=8, device=cpu, precision=precision
+        ).model
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.model(input_ids=ids).last_hidden_state
@@ -60,9 +62,9 @@ def runtimes(folder: Path, ids: Tensor, scratch: Path) -> Iterator[tuple[str, Ca
 @torch.no_grad()
 def main(corpus: Path = Path("corpus/en")) -> None:
     encoder = DEFAULT_CONFIG["model"]["encoder"]
-    folder = hub.locate(encoder["name"], encoder["revision"])
+    folder = fetching.locate(encoder["name"], encoder["revision"])
     text = next(read_docs(corpus / "dev.spacy", Vocab())).text
-    ids = torch.tensor([hub.load_tokenizer(folder)(text, truncation=True)["input_ids"]])
+    ids = torch.tensor([loading.load_tokenizer(folder)(text, truncation=True)["input_ids"]])
     results, start = [], time.perf_counter()
     with tempfile.TemporaryDirectory() as scratch:
         for name, run in runtimes(folder, ids, Path(scratch)):

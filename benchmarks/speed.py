@@ -12,7 +12,7 @@ import typer
 from spacy.vocab import Vocab
 
 from spacy_rst.factory import DEFAULT_CONFIG
-from spacy_rst.layers import hub
+from spacy_rst.layers import fetching
 from spacy_rst.training.corpus import read_docs
 
 from .systems import SYSTEMS
@@ -44,7 +44,7 @@ def python_for(system: str) -> Path:
 
 def measure(system: str, documents: list[dict[str, Any]], device: str) -> dict[str, Any]:
     encoder = DEFAULT_CONFIG["model"]["encoder"]
-    roberta = str(hub.locate(encoder["name"], encoder["revision"]))
+    roberta = str(fetching.locate(encoder["name"], encoder["revision"]))
     with tempfile.TemporaryDirectory() as folder:
         job = {"documents": documents, "roberta": roberta, "device": device}
         Path(folder, "job.json").write_text(json.dumps(job), encoding="utf-8")

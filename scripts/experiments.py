@@ -10,10 +10,10 @@ from typing import Annotated, Any
 import typer
 
 from spacy_rst import metrics
-from spacy_rst.cli.pipeline import load_pipeline
 from spacy_rst.files import write_text
 from spacy_rst.training.corpus import read_docs
 from spacy_rst.workflows.evaluation import parse_references
+from spacy_rst.workflows.pipelines import load_pipeline
 
 from .fit import CACHE
 from .runs import ROWS, RUNS, Row

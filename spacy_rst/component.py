@@ -18,7 +18,7 @@ from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_ra
 
 from . import metrics
 from .extensions import set_tree
-from .layers import hub
+from .layers import concurrency
 from .layers.frozen import Runtime, frozen_transformers
 from .layers.wrapper import Request, shim_of
 from .nn.batch import Layout, Parse, Search
@@ -52,7 +52,7 @@ class RSTParser(TrainablePipe):
         runtime: Runtime,
         scorer: Callable | None,
     ) -> None:
-        hub.guard_forks()
+        concurrency.guard_forks()
         self.vocab, self.name, self.scorer = vocab, name, scorer
         self.pretrained = pretrained
         self.edus_key, self.blocks_key = edus_key, blocks_key
@@ -71,7 +71,7 @@ class RSTParser(TrainablePipe):
 
     def load(self) -> Network:
         """Load `pretrained` now, unless something has supplied weights. Parsing does so too."""
-        with hub.LOADING:
+        with concurrency.LOADING:
             if shim_of(self.model).network is None and self.pretrained is not None:
                 self._load(SavedModel.read(find(self.pretrained, self.vocab.lang)))
             network = shim_of(self.model).network

@@ -11,7 +11,7 @@ from .component import RSTParser
 from .layers import architectures  # noqa: F401
 from .layers.frozen import Runtime
 from .nn.batch import Search
-from .training import training  # noqa: F401
+from .training import logger, resuming, schedules  # noqa: F401
 from .training.scorer import SCORE_WEIGHTS
 
 DEFAULT_CONFIG: dict[str, Any] = {

@@ -1,7 +1,7 @@
 """Writing files so that an interruption leaves the old one or the new one, never a part."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +21,13 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def check_free(paths: Iterable[Path], overwrite: bool) -> None:
+    taken = [] if overwrite else [path for path in paths if path.exists()]
+    if taken:
+        more = f" (and {len(taken) - 1} more)" if len(taken) > 1 else ""
+        raise FileExistsError(f"{taken[0]}{more} exists. Pass --overwrite to replace it.")
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -9,15 +9,17 @@ import typer
 from wasabi import table
 
 from .. import formats
-from ..files import replacing, write_text
+from ..files import check_free, replacing, write_text
 from ..formats import disrpt
 from ..formats.disrpt import SEGMENTATIONS
 from ..formats.faults import naming
 from ..tree import Tree
 from ..treebanks import layout
 from ..treebanks.layout import Document
-from .console import Encoding, Notes, Overwrite, check_free, choice, say
-from .treebank import Relations, RightFirst, Unattached, load_all, make_loader
+from ..workflows.reading import load_all
+from ..workflows.reporting import Notes, say
+from .console import Encoding, Overwrite, choice
+from .treebank import Relations, RightFirst, Unattached, make_loader
 
 Loaded = list[tuple[Document, Tree]]
 
@@ -132,7 +134,7 @@ def _write_docs(files: dict[Path, Loaded], lang: str) -> None:
     from spacy.tokens import DocBin
 
     from ..training.corpus import reference_doc
-    from .pipeline import blank
+    from ..workflows.pipelines import blank
 
     nlp = blank(lang)
     for path, group in files.items():

@@ -9,7 +9,7 @@ import typer
 from wasabi import table
 
 from .. import metrics
-from ..files import write_text
+from ..files import check_free, write_text
 from ..formats import format_of
 from ..formats.faults import naming
 from ..render.confusion import confusion_svg
@@ -18,9 +18,12 @@ from ..tree import Tree, spacing
 from ..tree.relations import UNATTACHED, split_label
 from ..treebanks import layout
 from ..treebanks.loading import Loader, RelationMap, rename
-from .console import Encoding, Notes, Overwrite, check_free, choice, say
-from .pipeline import Device, Lang, Model, Settings, load_pipeline, read_settings
-from .treebank import Relations, RightFirst, Unattached, load_all, make_loader
+from ..workflows.pipelines import load_pipeline
+from ..workflows.reading import load_all
+from ..workflows.reporting import Notes, say
+from .console import Encoding, Overwrite, choice
+from .pipeline import Device, Lang, Model, Settings, read_settings
+from .treebank import Relations, RightFirst, Unattached, make_loader
 
 
 def evaluate(

@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
-from .console import Overwrite, check_free, say
-from .pipeline import Device, load_pipeline, read_settings
+from ..files import check_free
+from ..workflows.pipelines import load_pipeline
+from ..workflows.reporting import say
+from .console import Overwrite
+from .pipeline import Device, read_settings
 
 Trained = Annotated[Path, typer.Argument(help="The folder that `spacy train` wrote.")]
 

@@ -6,10 +6,13 @@ from typing import Annotated
 
 import typer
 
+from ..files import check_free
 from ..formats import format_of
 from ..workflows.jobs import inputs, outputs, worker
-from .console import Encoding, Notes, Overwrite, check_free, choice, progress, say
-from .pipeline import Device, Lang, Model, Settings, load_pipeline, read_settings
+from ..workflows.pipelines import load_pipeline
+from ..workflows.reporting import Notes, progress, say
+from .console import Encoding, Overwrite, choice
+from .pipeline import Device, Lang, Model, Settings, read_settings
 
 #: How much larger a batch is on a GPU.
 GPU_SCALE = 10

@@ -8,11 +8,13 @@ from typing import Annotated
 import typer
 
 from .. import formats
-from ..files import write_text
+from ..files import check_free, write_text
 from ..treebanks.layout import stem
 from ..workflows.jobs.inputs import Inputs
-from .console import Encoding, Notes, Overwrite, check_free, choice, say
-from .pipeline import Device, Lang, Model, Settings, load_pipeline, read_settings
+from ..workflows.pipelines import load_pipeline
+from ..workflows.reporting import Notes, say
+from .console import Encoding, Overwrite, choice
+from .pipeline import Device, Lang, Model, Settings, read_settings
 
 
 def view(

@@ -21,7 +21,7 @@ from ..files import replacing
 from ..nn.encoder import adapters
 from ..nn.encoder.transformer import pool_pieces
 from ..tree.spacing import normalize_space, positions
-from . import hub
+from . import concurrency, fetching, loading
 
 
 @dataclass
@@ -48,13 +48,13 @@ class FrozenTransformer:
 
     @property
     def folder(self) -> Path:
-        with hub.LOADING:
-            return hub.locate(self.runtime.path or self.name, self.revision)
+        with concurrency.LOADING:
+            return fetching.locate(self.runtime.path or self.name, self.revision)
 
     def split(self, text: str) -> tuple[Tensor, Tensor]:
         """The ids of a text's pieces, (pieces,), and their positions, (pieces, 2)."""
-        with hub.LOADING:
-            tokenizer = hub.load_tokenizer(self.folder).backend_tokenizer
+        with concurrency.LOADING:
+            tokenizer = loading.load_tokenizer(self.folder).backend_tokenizer
         pieces = tokenizer.encode(text, add_special_tokens=False)
         spans = positions(text)[np.array(pieces.offsets, dtype=int).reshape(-1, 2)]
         return torch.tensor(pieces.ids, dtype=torch.long), torch.from_numpy(spans)
@@ -69,15 +69,15 @@ class FrozenTransformer:
     ) -> list[Tensor]:
         """adapted: the adapters' weights. They are merged, unless they need a gradient."""
         device = self.runtime.device or get_torch_default_device()
-        precision = hub.fastest_precision(device) if precision == "auto" else precision
+        precision = loading.fastest_precision(device) if precision == "auto" else precision
         settings = (self.folder, max(self.layers), device, precision)
-        with hub.LOADING:
+        with concurrency.LOADING:
             if adapted is not None and adapted.requires_grad:
-                transformer = hub.load_trainable(*settings)
+                transformer = loading.load_trainable(*settings)
                 adapters.attach(transformer.model, adapted.to(device))
             else:
                 merged = b"" if adapted is None else adapted.numpy().tobytes()
-                transformer = hub.load_transformer(*settings, merged)
+                transformer = loading.load_transformer(*settings, merged)
         return transformer.encode(
             ids, layers=self.layers, size=self.window, context=self.context, mix=mix
         )
@@ -136,7 +136,7 @@ def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
     model.set_dim("nO", AutoConfig.from_pretrained(transformer.folder).hidden_size)
     model.set_param("mix", model.ops.alloc1f(len(transformer.layers)))
     if transformer.adapter_rank:
-        layers = hub.read_layers(transformer.folder, max(transformer.layers))
+        layers = loading.read_layers(transformer.folder, max(transformer.layers))
         model.set_param(
             "adapters", _to_thinc(model, adapters.initial(layers, transformer.adapter_rank))
         )

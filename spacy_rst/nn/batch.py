@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 #: The kinds of boundary.
 PLAIN, SENTENCE, PARAGRAPH = 0, 1, 2
+IMPOSSIBLE = float("-inf")
 
 
 class Split(NamedTuple):
@@ -42,6 +43,14 @@ class Gold:
 
     splits: list[Split]
     labels: list[int]
+
+
+class Hypothesis(NamedTuple):
+    """A tree that a search has found, before it has labels."""
+
+    splits: list[Split]
+    log_probs: list[float]
+    score: float
 
 
 @dataclass

@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Gold, Layout, Parse, Split
 from ..tree import Tree, Unit, spacing
 from ..tree.relations import join_label, split_label
+from ..tree.tokens import sentence_starts
 
 
 class Source:
@@ -150,14 +151,6 @@ class Source:
         ]
         sentences = [starts[edge] for edge in edges[:-1] if parse.kinds[edge] != PLAIN]
         return Tree(self.text, units, labels=labels, sentence_starts=sentences, doc=self.doc)
-
-
-def sentence_starts(doc: Doc) -> list[int]:
-    """The character offsets of a Doc's sentences, or none if nothing has marked them."""
-    if not len(doc) or not doc.has_annotation("SENT_START"):
-        return []
-    offsets, flags = doc.to_array(["IDX", "SENT_START"]).T
-    return [0, *offsets[1:][flags[1:] == 1].tolist()]
 
 
 def _show(span: Span) -> str:

@@ -12,9 +12,8 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from ..extensions import get_tree, set_tree
-from ..parsing.source import sentence_starts
 from ..tree import Tree
-from ..tree.tokens import edu_spans, own_tokens
+from ..tree.tokens import edu_spans, own_tokens, sentence_starts
 
 NO_TREES = (
     "Make training data with `python -m spacy rst convert TREEBANK OUTPUT --to spacy`, or set "

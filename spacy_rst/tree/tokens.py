@@ -44,6 +44,14 @@ def edu_spans(tree: Tree) -> list[Span]:
     return [span for span in spans if len(span)]
 
 
+def sentence_starts(doc: Doc) -> list[int]:
+    """The character offsets of a Doc's sentences, or none if nothing has marked them."""
+    if not len(doc) or not doc.has_annotation("SENT_START"):
+        return []
+    offsets, flags = doc.to_array(["IDX", "SENT_START"]).T
+    return [0, *offsets[1:][flags[1:] == 1].tolist()]
+
+
 def count_tokens(span: Span) -> int:
     return sum(not token.is_space for token in span)
 

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_rst.layers import hub
+from spacy_rst.layers import fetching, loading
 from spacy_rst.layers.frozen import FrozenTransformer, Runtime
 from spacy_rst.layers.spans import create_byte_spans
 from spacy_rst.nn.encoder import adapters, int8
@@ -53,20 +53,20 @@ def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision)
 def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
     encoder, cpu = frozen(tiny_encoder), torch.device("cpu")
     ids, generator = encoder.split(TEXT)[0], torch.Generator().manual_seed(0)
-    size = adapters.initial(hub.read_layers(tiny_encoder, 2), rank=2).shape
+    size = adapters.initial(loading.read_layers(tiny_encoder, 2), rank=2).shape
     weights = torch.randn(size, generator=generator) / 4
     (merged,) = encoder.encode([ids], precision="full", mix=None, adapted=weights)
     assert (merged - encoder.encode([ids], precision="full", mix=None)[0]).abs().max() > 0.1
     target = torch.randn(merged.shape, generator=generator)
 
     def train(precision):
-        model, leaf = hub.load_trainable(tiny_encoder, 2, cpu, precision).model, weights.clone()
+        model, leaf = loading.load_trainable(tiny_encoder, 2, cpu, precision).model, weights.clone()
         model.eval()
         (states,) = encoder.encode(
             [ids], precision=precision, mix=None, adapted=leaf.requires_grad_()
         )
         (states * target).sum().backward()
-        hub.load_trainable.cache_clear()
+        loading.load_trainable.cache_clear()
         return states, leaf.grad
 
     states, gradient = train("full")
@@ -90,14 +90,14 @@ def test_the_cache_is_keyed_by_all_that_changes_the_output(tiny_encoder, tmp_pat
 
 
 def test_the_cache_is_keyed_by_the_revision(tmp_path, monkeypatch):
-    monkeypatch.setattr(hub, "locate", lambda name, revision: tmp_path / revision)
+    monkeypatch.setattr(fetching, "locate", lambda name, revision: tmp_path / revision)
     old, new = (FrozenTransformer("a/b", revision, [1], 60, 8) for revision in ("old", "new"))
     assert old._cache_key(TEXT) != new._cache_key(TEXT)
 
 
 def test_a_folder_without_an_encoder_is_named(tmp_path):
     with pytest.raises(OSError, match="needs config.json, model.safetensors"):
-        hub.locate(str(tmp_path), None)
+        fetching.locate(str(tmp_path), None)
 
 
 def test_byte_spans_cover_a_long_text_within_512_pieces():

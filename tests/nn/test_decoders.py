@@ -15,8 +15,8 @@ from spacy_rst.nn.bottom_up.chart import ChartNetwork, Scores
 from spacy_rst.nn.bottom_up.cky import cky
 from spacy_rst.nn.bottom_up.shift_reduce import gold_transitions
 from spacy_rst.nn.boundaries import Units, read_boundaries
-from spacy_rst.nn.network import DecoderLSTM, stepper
 from spacy_rst.nn.pointer.consensus import consensus
+from spacy_rst.nn.pointer.decoder import DecoderLSTM, stepper
 from spacy_rst.nn.pointer.pointer import PointerNetwork
 from spacy_rst.nn.pointer.search import TEMPERATURE, gold_decisions, search
 from spacy_rst.nn.pointer.steps import StepScorer

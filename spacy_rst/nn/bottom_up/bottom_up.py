@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...tree.relations import split_label
-from ..batch import Batch, Gold, Parse, Search, Spans, Split
+from ..batch import Batch, Gold, Hypothesis, Parse, Search, Spans, Split
 from ..boundaries import Units, boundary_loss, read_boundaries
+from ..labelling import gold_labels, label_hypotheses
 from ..layers import take
-from ..network import Network, gold_labels, label_hypotheses
-from ..pointer.search import Hypothesis
+from ..network import Network
 from ..reader import Reader
 
 NUCLEARITIES = ("NS", "SN", "NN")

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..batch import PLAIN, Layout, Search, Split
-from ..pointer.search import Hypothesis
+from ..batch import PLAIN, Hypothesis, Layout, Search, Split
 from .bottom_up import BottomUp, EDUScorer
 from .cky import Decoder, cky
 

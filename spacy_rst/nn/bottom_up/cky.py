@@ -6,8 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from ..batch import Split
-from ..pointer.search import IMPOSSIBLE, Hypothesis
+from ..batch import IMPOSSIBLE, Hypothesis, Split
 
 #: Whether labels help to choose a split: fully, through the subtrees' scores only, or not at all.
 Decoder = Literal["exact", "partial", "complete"]

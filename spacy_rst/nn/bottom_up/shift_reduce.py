@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..batch import Split
-from ..pointer.search import Hypothesis
+from ..batch import Hypothesis, Split
 from .bottom_up import BottomUp, EDUScorer
 
 

@@ -6,12 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..batch import Batch, Gold, Parse, Search, Spans
+from ..batch import IMPOSSIBLE, Batch, Gold, Parse, Search, Spans
 from ..boundaries import Units, boundary_loss, read_boundaries
+from ..labelling import gold_labels, label_hypotheses
 from ..layers import BiLSTM, take
-from ..network import DecoderLSTM, Network, gold_labels, label_hypotheses, stepper
+from ..network import Network
 from ..reader import Reader
-from .search import IMPOSSIBLE, Step, gold_decisions, search
+from .decoder import DecoderLSTM, stepper
+from .search import Step, gold_decisions, search
 
 
 def _mlp(inputs: int, outputs: int, dropout: float) -> nn.Sequential:

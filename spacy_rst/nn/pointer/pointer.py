@@ -7,11 +7,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...tree.relations import relation_class, split_label
-from ..batch import PARAGRAPH, Batch, Gold, Parse, Search, Spans
+from ..batch import IMPOSSIBLE, PARAGRAPH, Batch, Gold, Parse, Search, Spans
 from ..boundaries import Boundaries, BoundaryScorer, Units, boundary_loss, read_boundaries
+from ..labelling import gold_labels, label_hypotheses
 from ..layers import BiLSTM, embedding, feed_forward, stack, take
-from ..network import DecoderLSTM, Network, gold_labels, label_hypotheses, stepper
-from .search import IMPOSSIBLE, Step, edges_inside, gold_decisions, search
+from ..network import Network
+from .decoder import DecoderLSTM, stepper
+from .search import Step, edges_inside, gold_decisions, search
 from .steps import SIZES, Encoded, StepScorer
 
 #: A boundary is a candidate above this probability, and never counts as less likely.

@@ -4,14 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..batch import Split
+from ..batch import IMPOSSIBLE, Hypothesis, Split
 
-IMPOSSIBLE = float("-inf")
 #: The steps between visits to the host, which narrow the edges to score and notice the end.
 #: A visit costs a CPU nothing. A GPU would have to wait for it, and has width to spare.
 CPU_STRIDE, GPU_STRIDE = 1, 64
@@ -35,12 +33,6 @@ class Step:
 
 #: Returns the log-probability of pointing at each edge of the window, (texts, beam, window).
 Pointer = Callable[[Step], Tensor]
-
-
-class Hypothesis(NamedTuple):
-    splits: list[Split]
-    log_probs: list[float]
-    score: float
 
 
 def gold_decisions(splits: Sequence[Split], units: int) -> list[Split]:

@@ -1,9 +1,6 @@
-"""Finding, downloading and loading the transformers that models name."""
+"""Loading a transformer and its tokenizer from their folder."""
 
 import functools
-import os
-import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,51 +10,6 @@ import torch
 
 from ..nn.encoder import adapters, int8
 from ..nn.encoder.transformer import WindowedTransformer
-
-_FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.*", "merges.txt", "*.model"]
-
-#: Held while anything loads, so that threads which parse at once load it once.
-LOADING = threading.RLock()
-
-
-@functools.cache
-def locate(name: str, revision: str | None) -> Path:
-    """The folder of a transformer: `name` itself, the hub's cache, or a fresh download."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import LocalEntryNotFoundError
-
-    if Path(name).is_dir():
-        if not _is_whole(Path(name)):
-            raise OSError(
-                f"The encoder folder {name} needs config.json, model.safetensors and tokenizer "
-                "files. `spacy rst download` prints the path of a folder that has them."
-            )
-        return Path(name)
-    try:
-        try:
-            cached = snapshot_download(
-                name, revision=revision, allow_patterns=_FILES, local_files_only=True
-            )
-            if _is_whole(Path(cached)):
-                return Path(cached)
-        except LocalEntryNotFoundError:
-            pass
-        print(f"spacy-rst: downloading {name} from the Hugging Face hub (once).", file=sys.stderr)
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
-        if not _is_whole(folder):
-            raise OSError("its model.safetensors or its tokenizer did not arrive")
-    except Exception as error:  # The hub's client raises its HTTP library's errors too.
-        raise OSError(
-            f"The encoder {name} is not on this machine, and the Hugging Face hub did not supply "
-            f"it ({str(error).splitlines()[0]}). Run `python -m spacy rst download` with a "
-            "connection, or set `encoder_path` to a folder that holds a copy."
-        ) from error
-    return folder
-
-
-def _is_whole(folder: Path) -> bool:
-    has_tokenizer = any((folder / file).exists() for file in ("tokenizer.json", "vocab.txt"))
-    return has_tokenizer and all((folder / file).exists() for file in _FILES[:2])
 
 
 @functools.cache
@@ -146,10 +98,3 @@ def _quiet() -> Iterator[None]:
         logging.set_verbosity(verbosity)
         if progress:
             logging.enable_progress_bar()
-
-
-@functools.cache
-def guard_forks() -> None:
-    """Keep torch on one thread in forked children: its thread pool deadlocks after a fork."""
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))

@@ -3,7 +3,8 @@
 A checkpoint is a scratch file of one run. It is no stored model, and only that run can read it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import srsly
 import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.util import registry
+from spacy.util import minibatch, registry
 from thinc.api import Model, Optimizer, get_current_ops
 
 from ..files import replacing
@@ -20,6 +21,25 @@ from ..layers.wrapper import NetworkShim
 
 def epochs_done(path: Path | None) -> int:
     return _read(path).get("epochs", 0)
+
+
+@registry.batchers("spacy-rst.batch_by_documents.v1")
+def create_batcher(
+    documents: int, checkpoint: Path | None = None
+) -> Callable[[Iterable[Any]], Iterator[list[Any]]]:
+    """Batches of `documents`, after one empty batch. The epochs in a `checkpoint` get none.
+
+    spaCy evaluates after steps 0, n, 2n and so on. With an empty step 0, those are the ends of
+    epochs, so that the last epoch is scored too, and so are the weights that training starts from.
+    """
+    step_zero: Iterator[list[Any]] = iter([[]])
+    epochs = count(-epochs_done(checkpoint))
+
+    def batches(examples: Iterable[Any]) -> Iterator[list[Any]]:
+        if next(epochs) >= 0:
+            yield from chain(step_zero, minibatch(examples, size=documents))
+
+    return batches
 
 
 @registry.callbacks("spacy-rst.checkpoint.v1")

@@ -1,0 +1,42 @@
+"""Labelling the nodes that a search has found."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from .batch import Gold, Hypothesis, Parse, Spans
+from .boundaries import Boundaries, Units
+
+
+def gold_labels(golds: Sequence[Gold], device: torch.device) -> Tensor:
+    return torch.tensor([n for gold in golds for n in gold.labels], dtype=torch.long, device=device)
+
+
+def label_hypotheses(
+    beams: Sequence[Sequence[Hypothesis]],
+    score_labels: Callable[[Spans], Tensor],
+    *,
+    units: Units,
+    boundaries: Boundaries,
+) -> list[list[Parse]]:
+    """Give each node its best label. `score_labels` returns logits, (texts, nodes, labels)."""
+    kinds, probs = boundaries.kinds.tolist(), boundaries.probs.tolist()
+    parses: list[list[Parse]] = [[] for _ in beams]
+    for rank in range(max(map(len, beams))):
+        trees = [beam[rank].splits if rank < len(beam) else [] for beam in beams]
+        best = score_labels(Spans.pad(trees, units.edges.device)).log_softmax(2).max(2)
+        labels, label_log_probs = best.indices.tolist(), best.values.tolist()
+        for n, (beam, splits) in enumerate(zip(beams, units.to_tokens(trees), strict=True)):
+            if rank < len(beam):
+                parse = Parse(
+                    splits=splits,
+                    labels=labels[n][: len(splits)],
+                    split_log_probs=beam[rank].log_probs,
+                    label_log_probs=label_log_probs[n][: len(splits)],
+                    score=beam[rank].score,
+                    kinds=kinds[n],
+                    edu_probs=probs[n],
+                )
+                parses[n].append(parse)
+    return parses
