@@ -9,6 +9,7 @@ demo: .venv/.package
 test: .venv/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/python -m spacy rst download en
 	$(BIN)/python -m spacy rst download xx

@@ -51,7 +51,7 @@ def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
     clock(nlp, "make_doc", "tokenising")
     clock(FrozenTransformer, "split", "tokenising")
     clock(FrozenTransformer, "encode", "transformer")
-    for method in ("read_tokens", "read_units", "score_labels"):
+    for method in ("read_tokens", "read_stretches", "score_labels"):
         clock(pointer.PointerNetwork, method, "network")
     clock(pointer, "search", "search")
     clock(RSTParser, "_tree", "trees")

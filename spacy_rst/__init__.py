@@ -1,17 +1,27 @@
 """RST discourse parsing as a spaCy component. Importing it loads neither spaCy nor torch."""
 
+from typing import TYPE_CHECKING, Any
+
 from .applications.tables import count_relations
 from .formats import read, read_jsonl, write
 from .formats.disrpt import read_segmentation, write_segmentation
 from .formats.faults import FormatError, FormatWarning
-from .tree import Node, Tree
+from .tree import Node, Tree, Unit
+
+if TYPE_CHECKING:
+    from .component import RSTParser
+
+__version__ = "0.1.0"
 from .tree.relations import explain
 
 __all__ = [
     "FormatError",
     "FormatWarning",
     "Node",
+    "RSTParser",
     "Tree",
+    "Unit",
+    "__version__",
     "count_relations",
     "explain",
     "read",
@@ -20,3 +30,12 @@ __all__ = [
     "write",
     "write_segmentation",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`RSTParser` brings spaCy and torch with it, so it is imported on first use."""
+    if name != "RSTParser":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .component import RSTParser
+
+    return RSTParser

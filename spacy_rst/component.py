@@ -21,7 +21,7 @@ from .extensions import set_tree
 from .layers import concurrency
 from .layers.frozen import Runtime, frozen_transformers
 from .layers.wrapper import Request, shim_of
-from .nn.batch import Layout, Parse, Search
+from .nn.batch import Marks, Parse, SearchOptions
 from .nn.network import Network
 from .nn.pointer.consensus import consensus
 from .parsing import confidence
@@ -48,7 +48,7 @@ class RSTParser(TrainablePipe):
         edus_key: str | None,
         blocks_key: str | None,
         newline_ends_paragraph: bool,
-        search: Search,
+        search: SearchOptions,
         runtime: Runtime,
         scorer: Callable | None,
     ) -> None:
@@ -117,9 +117,11 @@ class RSTParser(TrainablePipe):
         weights = self.cfg["calibration"] or confidence.UNCALIBRATED
         return source.tree(parse, self.labels, confidence.confidences(parse, weights))
 
-    def _parse(self, docs: Iterable[Doc], search: Search) -> list[tuple[Source, list[Parse]]]:
+    def _parse(
+        self, docs: Iterable[Doc], search: SearchOptions
+    ) -> list[tuple[Source, list[Parse]]]:
         sources = [self._source(doc) for doc in docs]
-        layouts: dict[int, Layout] = {}
+        layouts: dict[int, Marks] = {}
         for n, source in enumerate(sources):
             if len(source):
                 layouts[n] = source.layout(edus_key=self.edus_key, blocks_key=self.blocks_key)

@@ -10,7 +10,7 @@ from thinc.api import Model
 from .component import RSTParser
 from .layers import architectures  # noqa: F401
 from .layers.frozen import Runtime
-from .nn.batch import Search
+from .nn.batch import SearchOptions
 from .training import logger, resuming, schedules  # noqa: F401
 from .training.scorer import SCORE_WEIGHTS
 
@@ -75,7 +75,7 @@ def make_rst_parser(
         edus_key=edus_key,
         blocks_key=blocks_key,
         newline_ends_paragraph=newline_ends_paragraph,
-        search=Search(
+        search=SearchOptions(
             beam_width=max(beam_width, samples),
             n_best=samples,
             sentence_constraint=sentence_constraint,

@@ -72,12 +72,11 @@ def tallies(
         "relation": lambda nuclearity, relation: name_of(relation),
         "full": lambda nuclearity, relation: (nuclearity, name_of(relation)),
     }
-    return {
-        metric: Tally.of(
-            *({(span, view(*label)) for span, label in side.items()} for side in (gold, predicted))
-        )
-        for metric, view in views.items()
-    }
+
+    def seen(side: Constituents, view: Callable[[str, str], Any]) -> set[Any]:
+        return {(span, view(*label)) for span, label in side.items()}
+
+    return {name: Tally.of(seen(gold, view), seen(predicted, view)) for name, view in views.items()}
 
 
 def segmentation(gold: Tree, predicted: Tree | None, *, inside_sentences: bool = False) -> Tally:

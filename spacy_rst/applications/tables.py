@@ -1,14 +1,27 @@
 """Trees as flat records and counts."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..tree import Tree
 
-COLUMNS = [
-    *("relation", "nuclearity", "confidence", "depth", "start_char", "end_char"),
-    *("nucleus", "satellite", "left", "right", "left_end_char", "right_start_char"),
-]
+
+class Row(NamedTuple):
+    relation: str | None
+    nuclearity: str | None
+    confidence: float | None
+    depth: int
+    start_char: int
+    end_char: int
+    nucleus: str
+    satellite: str | None
+    left: str
+    right: str
+    left_end_char: int
+    right_start_char: int
+
+
+COLUMNS = Row._fields
 
 
 def to_records(tree: Tree) -> list[dict[str, Any]]:
@@ -19,13 +32,21 @@ def to_records(tree: Tree) -> list[dict[str, Any]]:
         left, right = node.children
         depths[left] = depths[right] = depths[node] + 1
         texts = {child: child.text for child in (left, right)}
-        values = [
-            *(node.relation, node.nuclearity, node.confidence, depths[node]),
-            *(node.start_char, node.end_char),
-            *(texts[node.nuclei[0]], texts[node.satellite] if node.satellite else None),
-            *(texts[left], texts[right], left.end_char, right.start_char),
-        ]
-        records.append(dict(zip(COLUMNS, values, strict=True)))
+        row = Row(
+            relation=node.relation,
+            nuclearity=node.nuclearity,
+            confidence=node.confidence,
+            depth=depths[node],
+            start_char=node.start_char,
+            end_char=node.end_char,
+            nucleus=texts[node.nuclei[0]],
+            satellite=texts[node.satellite] if node.satellite else None,
+            left=texts[left],
+            right=texts[right],
+            left_end_char=left.end_char,
+            right_start_char=right.start_char,
+        )
+        records.append(row._asdict())
     return records
 
 

@@ -1,6 +1,6 @@
 """Building a tree from the bottom up, as every treebank reader does."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -100,19 +100,28 @@ class Builder:
         return Tree("".join(self._text).rstrip(), [*self._edus, *self._nodes], labels=labels)
 
 
-def children_first(children: Sequence[Sequence[int]], roots: Sequence[int]) -> list[int]:
-    """Every item that the roots reach, each after its children. A cycle is not reached."""
-    order = list(roots)
-    for item in order:
-        order.extend(children[item])
-    return order[::-1]
+class Forest:
+    """A file's items, linked by the index of each one's parent."""
+
+    def __init__(self, parents: Sequence[int | None], *, name_of: Callable[[int], str]) -> None:
+        self.roots: list[int] = []
+        self.children: list[list[int]] = [[] for _ in parents]
+        for item, parent in enumerate(parents):
+            (self.roots if parent is None else self.children[parent]).append(item)
+        top_down = list(self.roots)
+        for item in top_down:
+            top_down.extend(self.children[item])
+        if unreached := set(range(len(parents))) - set(top_down):
+            item = _on_a_cycle(parents, min(unreached))
+            raise ValueError(f"{name_of(item)} is its own ancestor. Break that cycle.")
+        #: Every item, each after its children.
+        self.bottom_up = top_down[::-1]
 
 
-def on_a_cycle(parents: Sequence[int | None], reached: Iterable[int]) -> int | None:
-    """An item that is its own ancestor, if some were not reached from a root."""
-    item = min(set(range(len(parents))) - set(reached), default=None)
+def _on_a_cycle(parents: Sequence[int | None], item: int) -> int:
+    """Climb from an item that no root reaches, until one comes round again."""
     seen = set()
-    while item is not None and item not in seen:
+    while item not in seen and (parent := parents[item]) is not None:
         seen.add(item)
-        item = parents[item]
+        item = parent
     return item

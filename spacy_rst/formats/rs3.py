@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from ..tree import Tree
 from ..tree.relations import join_label
-from .builder import Builder, Child, Piece, children_first, on_a_cycle
+from .builder import Builder, Child, Forest, Piece
 from .faults import decode
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
@@ -67,8 +67,13 @@ class Document:
             self.spelling.setdefault(found["name"].casefold(), found["name"])
             self.types[found["name"].casefold()] |= {kind} & {"rst", "multinuc"}
         elif tag in ("segment", "group"):
-            ids = (found.get(name, "") for name in ("id", "parent", "relname"))
-            element = Element("segment" if tag == "segment" else kind, *ids, self._line)  # type: ignore[call-arg, arg-type]
+            element = Element(
+                kind="segment" if tag == "segment" else kind,
+                id=found.get("id", ""),
+                parent=found.get("parent", ""),
+                relation=found.get("relname", ""),
+                line=self._line,
+            )
             self.elements.append(element)
             self._segment = element if tag == "segment" else None
         elif tag in _LEFT_OUT:
@@ -96,6 +101,11 @@ class Document:
             for kind in self.types[name]
             for nuclearity in nuclearities[kind]
         ]
+
+    def relation_of(self, element: Element) -> str:
+        """Its relation to its parent, in one spelling throughout the file."""
+        name = element.relation or "span"
+        return self.spelling.setdefault(name.casefold(), name)
 
     def parents(self) -> list[int | None]:
         by_id = defaultdict(list)
@@ -126,49 +136,54 @@ class Document:
         """Which of its children's lower-cased relations make a child a nucleus of `parent`."""
         if parent.kind == "segment" or (parent.kind == "span" and "span" in relations):
             return {"span"}
-        sure = {name for name in relations if name == "span" or self.types[name] == {"multinuc"}}
-        unsure = Counter(name for name in relations if len(self.types[name]) != 1)
-        if sure or unsure:
-            repeated = {name for name, count in unsure.items() if count > 1}
-            lone_nucleus = sum(name in sure for name in relations) == 1
-            return sure | (set(unsure) if lone_nucleus else repeated) or set(unsure)
         counts = Counter(relations)
-        return {name for name, _ in counts.most_common(1)} if parent.kind != "span" else set()
+        certain = {name for name in counts if name == "span" or self.types[name] == {"multinuc"}}
+        # The header declares these as both types, or not at all.
+        doubtful = {name for name in counts if len(self.types[name]) != 1}
+        if certain or doubtful:
+            lacks_a_partner = sum(counts[name] for name in certain) == 1
+            repeated = {name for name in doubtful if counts[name] > 1}
+            nuclear = certain | (doubtful if lacks_a_partner else repeated)
+            return nuclear or doubtful
+        if parent.kind == "span":
+            return set()
+        return {name for name, _ in counts.most_common(1)}
 
 
 def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
+    document = _parse(data, encoding)
+    if document.left_out:
+        builder.report(f"a tree has no place for its {' and '.join(sorted(document.left_out))}")
+    elements = document.elements
+    forest = Forest(document.parents(), name_of=lambda n: str(elements[n]))
+    pieces = [builder.edu("".join(element.text)) for element in elements]
+    for n in forest.bottom_up:
+        children = [
+            (piece, document.relation_of(elements[child]))
+            for child in forest.children[n]
+            if (piece := pieces[child])
+        ]
+        pieces[n] = _join(document, elements[n], pieces[n], children, builder)
+    return builder.tree([piece for n in forest.roots if (piece := pieces[n])], document.labels())
+
+
+def _parse(data: bytes, encoding: str | None) -> Document:
     data = data.removeprefix(codecs.BOM_UTF8)
     if not encoding and (declared := _DECLARED.match(data.lstrip())):
         encoding = declared[1].decode()  # Expat knows no multi-byte legacy encodings.
     source = decode(data, encoding) if encoding else data
+    # XML allows nothing before its declaration, and people leave blank lines there.
     stripped = source.lstrip()
-    blank_lines = (source[: len(source) - len(stripped)] + stripped[:1]).splitlines()  # type: ignore[operator]
-    document = Document(stripped, first_line=max(len(blank_lines), 1))
-    if document.left_out:
-        builder.report(f"a tree has no place for its {' and '.join(sorted(document.left_out))}")
+    up_to_first_character = source[: len(source) - len(stripped) + 1]
+    return Document(stripped, first_line=max(len(up_to_first_character.splitlines()), 1))
 
-    elements, parents = document.elements, document.parents()
-    children: list[list[int]] = [[] for _ in elements]
-    for n, parent in enumerate(parents):
-        if parent is not None:
-            children[parent].append(n)
-    roots = [n for n, parent in enumerate(parents) if parent is None]
-    order = children_first(children, roots)
-    if (n_on_cycle := on_a_cycle(parents, order)) is not None:
-        raise ValueError(f"{elements[n_on_cycle]} is its own ancestor. Break that cycle.")
 
-    pieces: list[Piece | None] = [builder.edu("".join(element.text)) for element in elements]
-    for n in order:
-        found: list[Child] = []
-        for child in children[n]:
-            name = elements[child].relation or "span"
-            if piece := pieces[child]:
-                found.append((piece, document.spelling.setdefault(name.casefold(), name)))
-        nuclear = document.nuclear_relations(elements[n], [name.casefold() for _, name in found])
-        own = [(piece, "span")] if (piece := pieces[n]) else []
-        pieces[n] = builder.unit(
-            own + [child for child in found if child[1].casefold() in nuclear],
-            [child for child in found if child[1].casefold() not in nuclear],
-            str(elements[n]),
-        )
-    return builder.tree([piece for n in roots if (piece := pieces[n])], document.labels())
+def _join(
+    document: Document, parent: Element, edu: Piece | None, children: list[Child], builder: Builder
+) -> Piece | None:
+    """The unit of an element, from its own EDU, if it has one, and its children."""
+    nuclear = document.nuclear_relations(parent, [name.casefold() for _, name in children])
+    nuclei = [child for child in children if child[1].casefold() in nuclear]
+    satellites = [child for child in children if child[1].casefold() not in nuclear]
+    own = [(edu, "span")] if edu else []
+    return builder.unit(own + nuclei, satellites, str(parent))

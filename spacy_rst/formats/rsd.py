@@ -1,11 +1,12 @@
 """Discourse dependencies, an EDU a line, as GUM and `rst2dep` write them."""
 
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from ..tree import Tree
 from ..tree.dependencies import to_dependencies
-from .builder import Builder, Child, children_first, on_a_cycle
+from .builder import Builder, Child, Forest, Piece
 from .faults import decode_lines
 
 
@@ -43,55 +44,68 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
     rows = [_row(n, line) for n, line in lines if line.strip() and not line.startswith("#")]
     if any(row.has_features for row in rows):
         builder.report("a tree has no place for its feature columns")
+    forest = Forest(_heads(rows), name_of=lambda n: f"the EDU on line {rows[n].line}")
+    pieces = [builder.edu(row.text) for row in rows]
+
+    def attach(head: int, group: list[int]) -> Piece | None:
+        children: list[Child] = [(p, rows[n].relation) for n in group if (p := pieces[n])]
+        first, place = rows[group[0]], f"the unit headed on line {rows[head].line}"
+        relation = first.relation if first.is_nucleus else "span"
+        own = [(piece, relation)] if (piece := pieces[head]) else []
+        if first.is_nucleus:
+            return builder.unit(own + children, [], place)
+        return builder.unit(own, children, place)
+
+    for head in forest.bottom_up:
+        for group in _groups(head, forest.children[head], rows):
+            pieces[head] = attach(head, group)
+    return builder.tree([piece for n in forest.roots if (piece := pieces[n])])
+
+
+def _heads(rows: list[Row]) -> list[int | None]:
+    """The index of each row's head, or None for a root."""
     index: dict[str, int] = {}
     for n, row in enumerate(rows):
         if index.setdefault(row.id, n) != n:
             raise ValueError(f"line {row.line} repeats the id {row.id}. A file holds one tree.")
-    dependents: list[list[int]] = [[] for _ in rows]
-    for n, row in enumerate(rows):
-        if row.head != "0":
-            if row.head not in index:
-                raise ValueError(
-                    f"line {row.line} names head {row.head}, which is not in the file."
-                )
-            dependents[index[row.head]].append(n)
-    roots = [n for n, row in enumerate(rows) if row.head == "0"]
-    order = children_first(dependents, roots)
-    if (cycle := on_a_cycle([index.get(row.head) for row in rows], order)) is not None:
-        raise ValueError(
-            f"the EDU on line {rows[cycle].line} is its own ancestor. Break that cycle."
-        )
-
-    pieces = [builder.edu(row.text) for row in rows]
-    for n in order:
-        for step in _steps(n, dependents[n], rows):
-            children: list[Child] = [(p, rows[d].relation) for d in step if (p := pieces[d])]
-            is_nucleus = rows[step[0]].is_nucleus
-            own = (
-                [(p, rows[step[0]].relation if is_nucleus else "span")] if (p := pieces[n]) else []
-            )
-            nuclei, satellites = (own + children, []) if is_nucleus else (own, children)
-            pieces[n] = builder.unit(nuclei, satellites, f"the unit headed on line {rows[n].line}")
-    return builder.tree([piece for n in roots if (piece := pieces[n])])
+    for row in rows:
+        if row.head != "0" and row.head not in index:
+            raise ValueError(f"line {row.line} names head {row.head}, which is not in the file.")
+    return [None if row.head == "0" else index[row.head] for row in rows]
 
 
-def _steps(head: int, dependents: list[int], rows: list[Row]) -> list[list[int]]:
+class Turn(NamedTuple):
+    """When a dependent attaches. Those with equal turns attach together."""
+
+    height: int
+    #: How often the role has changed at this height, on the way out from the head.
+    changes: int
+    is_satellite: bool
+    #: The relation of a nucleus. Satellites of any relation can share a turn.
+    multinuclear: str
+
+
+def _groups(head: int, dependents: list[int], rows: list[Row]) -> list[list[int]]:
     """The groups in which dependents attach: lowest first, and never past a nearer one."""
-    height = {}
-    for side in (
-        [d for d in reversed(dependents) if d < head],
-        [d for d in dependents if d > head],
-    ):
-        highest = (-1, 0)
-        for before, d in zip([None, *side], side, strict=False):
-            kind = rows[d].is_nucleus and rows[d].relation
-            changes = before is not None and kind != (
-                rows[before].is_nucleus and rows[before].relation
-            )
-            highest = max((highest[0], highest[1] + changes), (rows[d].height, 0))
-            height[d] = (*highest, not kind, kind or "")
-    ranked = sorted(dependents, key=height.__getitem__)
-    return [list(step) for _, step in groupby(ranked, height.__getitem__)]
+    left = [n for n in reversed(dependents) if n < head]
+    right = [n for n in dependents if n > head]
+    turns: dict[int, Turn] = {}
+    for side in (left, right):
+        turns.update(zip(side, _turns(rows[n] for n in side), strict=True))
+    in_turn = sorted(dependents, key=turns.__getitem__)
+    return [list(group) for _, group in groupby(in_turn, turns.__getitem__)]
+
+
+def _turns(nearest_first: Iterable[Row]) -> Iterator[Turn]:
+    height, changes, role_before = -1, 0, None
+    for row in nearest_first:
+        role = row.relation if row.is_nucleus else ""
+        if row.height > height:
+            height, changes = row.height, 0
+        elif role_before is not None and role != role_before:
+            changes += 1
+        yield Turn(height, changes, not row.is_nucleus, role)
+        role_before = role
 
 
 def write(tree: Tree) -> str:

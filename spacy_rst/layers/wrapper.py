@@ -20,7 +20,7 @@ from thinc.api import (
 )
 from thinc.types import Floats2d
 
-from ..nn.batch import Batch, Gold, Layout, Search
+from ..nn.batch import Batch, Gold, Marks, SearchOptions
 from ..nn.network import Network
 from ..parsing.source import Source
 
@@ -36,9 +36,9 @@ class Request:
     """The model's input. The encoder reads every Doc; those without a layout are then left out."""
 
     sources: list[Source]
-    layouts: dict[int, Layout]
+    layouts: dict[int, Marks]
     golds: list[Gold] = field(default_factory=list)
-    search: Search = field(default_factory=Search)
+    search: SearchOptions = field(default_factory=SearchOptions)
 
 
 class NetworkShim(PyTorchShim):

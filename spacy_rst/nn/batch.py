@@ -25,7 +25,7 @@ class Split(NamedTuple):
 
 
 @dataclass
-class Layout:
+class Marks:
     """What is known of one text's boundaries before parsing. Each tensor is (boundaries,)."""
 
     kinds: Tensor
@@ -69,7 +69,7 @@ class Parse:
 
 
 @dataclass
-class Search:
+class SearchOptions:
     beam_width: int = 1
     n_best: int = 1
     sentence_constraint: bool = True
@@ -90,13 +90,13 @@ class Batch:
     block_depths: Tensor
 
     @classmethod
-    def pad(cls, vectors: Sequence[Tensor], layouts: Sequence[Layout]) -> "Batch":
+    def pad(cls, vectors: Sequence[Tensor], marks: Sequence[Marks]) -> "Batch":
         device = vectors[0].device
 
         def padded(rows: Sequence[Tensor | None]) -> Tensor:
             filled = [
-                torch.zeros_like(layout.kinds) if row is None else row.long()
-                for row, layout in zip(rows, layouts, strict=True)
+                torch.zeros_like(each.kinds) if row is None else row.long()
+                for row, each in zip(rows, marks, strict=True)
             ]
             return pad_sequence(filled, batch_first=True).to(device)
 
@@ -106,11 +106,11 @@ class Batch:
         return cls(
             vectors=pad_sequence(list(vectors), batch_first=True),
             lengths=column([len(rows) for rows in vectors])[:, 0],
-            kinds=padded([layout.kinds for layout in layouts]),
-            has_sentences=column([layout.has_sentences for layout in layouts]),
-            has_edus=column([layout.edus is not None for layout in layouts]),
-            edus=padded([layout.edus for layout in layouts]).bool(),
-            block_depths=padded([layout.block_depths for layout in layouts]),
+            kinds=padded([each.kinds for each in marks]),
+            has_sentences=column([each.has_sentences for each in marks]),
+            has_edus=column([each.edus is not None for each in marks]),
+            edus=padded([each.edus for each in marks]).bool(),
+            block_depths=padded([each.block_depths for each in marks]),
         )
 
     @property

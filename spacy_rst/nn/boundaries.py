@@ -1,4 +1,4 @@
-"""The boundary scorer, and the units between the boundaries that a decoder may split at."""
+"""The boundary scorer, and the stretches between the boundaries where a decoder may split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,10 +60,10 @@ def read_boundaries(logits: Tensor, batch: Batch) -> Boundaries:
     return Boundaries(kinds, ((1 - none) * possible).masked_fill(certain, 1.0), certain)
 
 
-class Units:
+class Stretches:
     """The stretches of tokens between the candidate boundaries of each text.
 
-    Unit u lies between the edges u and u + 1. Decoders work on edges, and this class translates.
+    Stretch n lies between the edges n and n + 1. Decoders work on edges, and this translates.
     """
 
     def __init__(self, candidates: Tensor, batch: Batch) -> None:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from .batch import Gold, Hypothesis, Parse, Spans
-from .boundaries import Boundaries, Units
+from .boundaries import Boundaries, Stretches
 
 
 def gold_labels(golds: Sequence[Gold], device: torch.device) -> Tensor:
@@ -17,7 +17,7 @@ def label_hypotheses(
     beams: Sequence[Sequence[Hypothesis]],
     score_labels: Callable[[Spans], Tensor],
     *,
-    units: Units,
+    stretches: Stretches,
     boundaries: Boundaries,
 ) -> list[list[Parse]]:
     """Give each node its best label. `score_labels` returns logits, (texts, nodes, labels)."""
@@ -25,9 +25,9 @@ def label_hypotheses(
     parses: list[list[Parse]] = [[] for _ in beams]
     for rank in range(max(map(len, beams))):
         trees = [beam[rank].splits if rank < len(beam) else [] for beam in beams]
-        best = score_labels(Spans.pad(trees, units.edges.device)).log_softmax(2).max(2)
+        best = score_labels(Spans.pad(trees, stretches.edges.device)).log_softmax(2).max(2)
         labels, label_log_probs = best.indices.tolist(), best.values.tolist()
-        for n, (beam, splits) in enumerate(zip(beams, units.to_tokens(trees), strict=True)):
+        for n, (beam, splits) in enumerate(zip(beams, stretches.to_tokens(trees), strict=True)):
             if rank < len(beam):
                 parse = Parse(
                     splits=splits,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from .batch import Batch, Gold, Layout, Parse, Search
+from .batch import Batch, Gold, Marks, Parse, SearchOptions
 
 
 class Network(nn.Module, ABC):
@@ -26,14 +26,14 @@ class Network(nn.Module, ABC):
         """The summed loss under "loss", and any counts that training should report."""
 
     @abstractmethod
-    def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
+    def decode(self, batch: Batch, options: SearchOptions) -> list[list[Parse]]:
         """The best trees of each text, best first."""
 
-    def check(self, layout: Layout, options: Search) -> None:
+    def check(self, marks: Marks, options: SearchOptions) -> None:
         """Refuse what `decode` cannot do, before the encoder has spent any time on it."""
-        if len(layout.kinds) - 1 > self.max_tokens:
+        if len(marks.kinds) - 1 > self.max_tokens:
             raise ValueError(
-                f"This text has {len(layout.kinds) - 1:,} tokens, and this model parses up to "
+                f"This text has {len(marks.kinds) - 1:,} tokens, and this model parses up to "
                 f"{self.max_tokens:,}. {self.way_out}"
             )
         if options.beam_width > 1 and not self.has_beam:

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from spacy.tokens import Doc, Span
 
-from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Gold, Layout, Parse, Split
+from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Gold, Marks, Parse, Split
 from ..tree import Tree, Unit, spacing
 from ..tree.relations import join_label, split_label
 from ..tree.tokens import sentence_starts
@@ -41,7 +41,7 @@ class Source:
         kinds[self._boundaries_at([0, *paragraphs, len(self.text)])] = PARAGRAPH
         return kinds
 
-    def layout(self, *, edus_key: str | None, blocks_key: str | None) -> Layout:
+    def layout(self, *, edus_key: str | None, blocks_key: str | None) -> Marks:
         sentences = sentence_starts(self.doc)
         kinds = self._kinds(sentences)
         edus = None if edus_key is None else self._given_edus(edus_key)
@@ -56,7 +56,7 @@ class Source:
                 )
             depths[start + 1 : end] += 1
             kinds[[start, end]] = kinds[[start, end]].clip(min=SENTENCE)
-        return Layout(
+        return Marks(
             kinds=torch.from_numpy(kinds),
             has_sentences=bool(sentences),
             edus=None if edus is None else torch.from_numpy(edus),
@@ -106,7 +106,7 @@ class Source:
             around.append((end, span))
         return blocks
 
-    def project(self, tree: Tree, labels: Sequence[str]) -> tuple[Layout, Gold]:
+    def project(self, tree: Tree, labels: Sequence[str]) -> tuple[Marks, Gold]:
         """A gold tree on these tokens, with its sentences.
 
         An EDU boundary inside a token moves to the token's end. A node that this empties is lost.
@@ -133,7 +133,7 @@ class Source:
         kinds = self._kinds(tree.sentence_starts)
         edges = [0, *(node.split for node in gold.splits), len(self)]
         kinds[~np.isin(np.arange(len(kinds)), edges)] = PLAIN
-        return Layout(torch.from_numpy(kinds), has_sentences=True), gold
+        return Marks(torch.from_numpy(kinds), has_sentences=True), gold
 
     def boundaries_inside_tokens(self, tree: Tree) -> int:
         starts = spacing.positions(tree.text)[[edu.start_char for edu in tree.edus]]

@@ -163,9 +163,17 @@ def test_reading_disrpt(tmp_path):
         return "\t".join([number, word, *"_" * 7, misc])
 
     lines = [
-        *("# newdoc id = one", row("1-2", "I'm"), row("1", "I", "BeginSeg=Yes"), row("2", "'m")),
-        *(row("2.1", "x"), row("3", "so", "MSeg=s-o"), "", row("1", "Go", "A=b|Seg=B-seg"), ""),
-        *("# newdoc_id = two", row("1", "#", "Seg=B-seg")),
+        "# newdoc id = one",
+        row("1-2", "I'm"),
+        row("1", "I", "BeginSeg=Yes"),
+        row("2", "'m"),
+        row("2.1", "x"),
+        row("3", "so", "MSeg=s-o"),
+        "",
+        row("1", "Go", "A=b|Seg=B-seg"),
+        "",
+        "# newdoc_id = two",
+        row("1", "#", "Seg=B-seg"),
     ]
     (tmp_path / "a.conllu").write_text("\ufeff" + "\r\n".join(lines), newline="")
     documents = spacy_rst.read_segmentation(tmp_path / "a.conllu")

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from spacy_rst.nn.batch import Batch, Layout, Parse, Split
+from spacy_rst.nn.batch import Batch, Marks, Parse, Split
 from spacy_rst.nn.bottom_up.chart import ChartNetwork, Scores
 from spacy_rst.nn.bottom_up.cky import cky
 from spacy_rst.nn.bottom_up.shift_reduce import gold_transitions
-from spacy_rst.nn.boundaries import Units, read_boundaries
+from spacy_rst.nn.boundaries import Stretches, read_boundaries
 from spacy_rst.nn.pointer.consensus import consensus
 from spacy_rst.nn.pointer.decoder import DecoderLSTM, stepper
 from spacy_rst.nn.pointer.pointer import PointerNetwork
@@ -118,10 +118,13 @@ def test_stepping_follows_each_hypothesis_as_training_reads_it(heads, layers):
 def test_heads_that_score_together_give_the_mean_of_their_own_scores():
     torch.manual_seed(0)
     heads = [PointerNetwork(6, LABELS, width=8, dropout=0.2).eval() for _ in range(3)]
-    layouts = [Layout(torch.zeros(n + 1, dtype=torch.long)) for n in (7, 4)]
+    layouts = [Marks(torch.zeros(n + 1, dtype=torch.long)) for n in (7, 4)]
     batch = Batch.pad([random_scores(n, n, 6) for n in (7, 4)], layouts)
-    boundaries, units = read_boundaries(random_scores(1, 2, 8, 3), batch), Units(batch.inner, batch)
-    encoded = [head.read_units(head.read_tokens(batch), units, boundaries) for head in heads]
+    boundaries, units = (
+        read_boundaries(random_scores(1, 2, 8, 3), batch),
+        Stretches(batch.inner, batch),
+    )
+    encoded = [head.read_stretches(head.read_tokens(batch), units, boundaries) for head in heads]
     starts, ends = torch.tensor([[0, 2], [0, 1]]), torch.tensor([[7, 6], [4, 3]])
 
     def scores(chosen):

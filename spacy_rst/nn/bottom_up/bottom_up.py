@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...tree.relations import split_label
-from ..batch import Batch, Gold, Hypothesis, Parse, Search, Spans, Split
-from ..boundaries import Units, boundary_loss, read_boundaries
+from ..batch import Batch, Gold, Hypothesis, Parse, SearchOptions, Spans, Split
+from ..boundaries import Stretches, boundary_loss, read_boundaries
 from ..labelling import gold_labels, label_hypotheses
 from ..layers import take
 from ..network import Network
@@ -78,16 +78,19 @@ class BottomUp(Network):
 
     @abstractmethod
     def build(self, edus: Tensor, depths: Tensor) -> Hypothesis:
-        """The tree of one text. depths: (edges,), as `Units.depths` gives them."""
+        """The tree of one text. depths: (edges,), as `Stretches.depths` gives them."""
 
-    def read_edus(self, states: Tensor, units: Units) -> list[Tensor]:
+    def read_edus(self, states: Tensor, stretches: Stretches) -> list[Tensor]:
         """Each text's EDUs as their first and last words' states, (edus + 1, 4 * hidden).
 
         A row of zeros stands for what follows the last EDU.
         """
-        firsts, lasts = take(states, units.edges[:, :-1] + 1), take(states, units.edges[:, 1:])
+        firsts, lasts = (
+            take(states, stretches.edges[:, :-1] + 1),
+            take(states, stretches.edges[:, 1:]),
+        )
         edus = self.dropout(torch.cat([firsts, lasts], dim=2))
-        counts = units.counts.tolist()
+        counts = stretches.counts.tolist()
         return [F.pad(rows[:n], (0, 0, 0, 1)) for rows, n in zip(edus, counts, strict=True)]
 
     def label_scorer(self, edus: Tensor) -> LabelScorer:
@@ -102,20 +105,22 @@ class BottomUp(Network):
 
     def loss(self, batch: Batch, golds: Sequence[Gold]) -> dict[str, Tensor]:
         states, logits = self.reader(batch)
-        units = Units(batch.mask_of(golds), batch)
+        stretches = Stretches(batch.mask_of(golds), batch)
         losses: Counter = Counter({"loss": boundary_loss(logits, batch, golds)})
-        texts = zip(self.read_edus(states, units), units.from_tokens(golds), golds, strict=True)
+        texts = zip(
+            self.read_edus(states, stretches), stretches.from_tokens(golds), golds, strict=True
+        )
         for edus, tree, gold in texts:
             if tree:
                 losses.update(self.tree_loss(edus, tree, gold_labels([gold], edus.device)))
         return dict(losses)
 
-    def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
+    def decode(self, batch: Batch, options: SearchOptions) -> list[list[Parse]]:
         states, logits = self.reader(batch)
         boundaries = read_boundaries(logits, batch)
-        units = Units(boundaries.edus, batch)
-        texts = self.read_edus(states, units)
-        depths = units.depths(batch, boundaries, sentences=options.sentence_constraint)
+        stretches = Stretches(boundaries.edus, batch)
+        texts = self.read_edus(states, stretches)
+        depths = stretches.depths(batch, boundaries, sentences=options.sentence_constraint)
         beams = [[self.build(edus, depths[n, : len(edus)])] for n, edus in enumerate(texts)]
 
         def score_labels(nodes: Spans) -> Tensor:
@@ -126,4 +131,4 @@ class BottomUp(Network):
                 ]
             )
 
-        return label_hypotheses(beams, score_labels, units=units, boundaries=boundaries)
+        return label_hypotheses(beams, score_labels, stretches=stretches, boundaries=boundaries)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..batch import PLAIN, Hypothesis, Layout, Search, Split
+from ..batch import PLAIN, Hypothesis, Marks, SearchOptions, Split
 from .bottom_up import BottomUp, EDUScorer
 from .cky import Decoder, cky
 
@@ -71,13 +71,13 @@ class ChartNetwork(BottomUp):
         self.decoder, self.label_weight = decoder, label_weight
         self.span = EDUScorer(4 * hidden, slots=2, width=width, outputs=1)
 
-    def check(self, layout: Layout, options: Search) -> None:
-        if layout.edus is not None:
-            self._check_edus(int(layout.edus.sum()) - 1)
+    def check(self, marks: Marks, options: SearchOptions) -> None:
+        if marks.edus is not None:
+            self._check_edus(int(marks.edus.sum()) - 1)
         else:
-            sentences = int((layout.kinds != PLAIN).sum()) - 1
-            self._check_edus(max(sentences, len(layout.kinds) // TOKENS_PER_EDU))
-        super().check(layout, options)
+            sentences = int((marks.kinds != PLAIN).sum()) - 1
+            self._check_edus(max(sentences, len(marks.kinds) // TOKENS_PER_EDU))
+        super().check(marks, options)
 
     def _check_edus(self, edus: int) -> None:
         if edus > (limit := MAX_EDUS[self.decoder]):

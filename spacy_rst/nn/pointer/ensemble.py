@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from ..batch import Batch, Gold, Parse, Search
+from ..batch import Batch, Gold, Parse, SearchOptions
 from ..network import Network
 from .pointer import PointerNetwork, average, decode_together
 
@@ -27,5 +27,5 @@ class Ensemble(Network):
     def loss(self, batch: Batch, golds: Sequence[Gold]) -> dict[str, Tensor]:
         return {"loss": average([head.loss(batch, golds)["loss"] for head in self.heads])}
 
-    def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
+    def decode(self, batch: Batch, options: SearchOptions) -> list[list[Parse]]:
         return decode_together(self.heads, batch, options)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..batch import IMPOSSIBLE, Batch, Gold, Parse, Search, Spans
-from ..boundaries import Units, boundary_loss, read_boundaries
+from ..batch import IMPOSSIBLE, Batch, Gold, Parse, SearchOptions, Spans
+from ..boundaries import Stretches, boundary_loss, read_boundaries
 from ..labelling import gold_labels, label_hypotheses
 from ..layers import BiLSTM, take
 from ..network import Network
@@ -59,21 +59,23 @@ class PaperPointer(Network):
         self.labeller = nn.Parameter(torch.zeros(len(labels), label_width + 1, label_width + 1))
         self.named_rows = {"labeller": labels}
 
-    def read_edges(self, states: Tensor, units: Units) -> Tensor:
+    def read_edges(self, states: Tensor, stretches: Stretches) -> Tensor:
         """The fenceposts h_k = [f_k; b_k+1] at the candidates, (texts, edges, 2 * hidden)."""
         forward, backward = states.chunk(2, dim=2)
-        edges = take(torch.cat([forward[:, :-1], backward[:, 1:]], dim=2), units.edges)
+        edges = take(torch.cat([forward[:, :-1], backward[:, 1:]], dim=2), stretches.edges)
         if self.boundary_lstm is not None:
-            edges = self.boundary_lstm(edges, units.counts + 1)
+            edges = self.boundary_lstm(edges, stretches.counts + 1)
         return self.dropout(edges)
 
     def span_input(self, edges: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
         return self.span(torch.cat([take(edges, starts), take(edges, ends)], dim=2))
 
-    def point(self, states: Tensor, keys: Tensor, units: Units) -> Tensor:
+    def point(self, states: Tensor, keys: Tensor, stretches: Stretches) -> Tensor:
         """Log-probabilities over the whole document (equation 7), (texts, spans, edges)."""
         logits = _with_bias(self.query(states)) @ self.pointer @ keys.mT
-        is_padding = torch.arange(keys.shape[1], device=keys.device) > units.counts[:, None, None]
+        is_padding = (
+            torch.arange(keys.shape[1], device=keys.device) > stretches.counts[:, None, None]
+        )
         return logits.masked_fill(is_padding, IMPOSSIBLE).log_softmax(2)
 
     def score_labels(self, edges: Tensor, nodes: Spans) -> Tensor:
@@ -84,11 +86,11 @@ class PaperPointer(Network):
 
     def loss(self, batch: Batch, golds: Sequence[Gold]) -> dict[str, Tensor]:
         states, logits = self.reader(batch)
-        units = Units(batch.mask_of(golds) if self.over_edus else batch.inner, batch)
-        edges, trees = self.read_edges(states, units), units.from_tokens(golds)
-        steps = Spans.pad(list(map(gold_decisions, trees, units.counts.tolist())), edges.device)
+        stretches = Stretches(batch.mask_of(golds) if self.over_edus else batch.inner, batch)
+        edges, trees = self.read_edges(states, stretches), stretches.from_tokens(golds)
+        steps = Spans.pad(list(map(gold_decisions, trees, stretches.counts.tolist())), edges.device)
         decoded = self.decoder(self.span_input(edges, steps.starts, steps.ends))[0]
-        pointed = self.point(decoded, self.key(edges), units)
+        pointed = self.point(decoded, self.key(edges), stretches)
         nodes = Spans.pad(trees, edges.device)
         labels = self.score_labels(edges, nodes)[nodes.mask]
         loss = (
@@ -98,30 +100,32 @@ class PaperPointer(Network):
         )
         return {"loss": loss}
 
-    def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
+    def decode(self, batch: Batch, options: SearchOptions) -> list[list[Parse]]:
         states, logits = self.reader(batch)
         boundaries = read_boundaries(logits, batch)
-        units = Units(boundaries.edus if self.over_edus else batch.inner, batch)
-        edges = self.read_edges(states, units)
+        stretches = Stretches(boundaries.edus if self.over_edus else batch.inner, batch)
+        edges = self.read_edges(states, stretches)
         keys, advance = self.key(edges), stepper([self.decoder], len(edges), options.beam_width)
-        inside_given_edus = units.at_edges(batch.has_edus & ~batch.edus)[:, None]
+        inside_given_edus = stretches.at_edges(batch.has_edus & ~batch.edus)[:, None]
 
         def point(step: Step) -> Tensor:
             decoded = advance(self.span_input(edges, step.starts, step.ends)[None], step.parents)[0]
-            log_probs = self.point(decoded, keys, units).masked_fill(inside_given_edus, IMPOSSIBLE)
+            log_probs = self.point(decoded, keys, stretches).masked_fill(
+                inside_given_edus, IMPOSSIBLE
+            )
             return log_probs[..., step.window]
 
         beams = search(
             point,
-            units.counts,
-            depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
-            certain=units.at_edges(boundaries.edus if self.over_edus else boundaries.certain),
+            stretches.counts,
+            depths=stretches.depths(batch, boundaries, sentences=options.sentence_constraint),
+            certain=stretches.at_edges(boundaries.edus if self.over_edus else boundaries.certain),
             beam_width=options.beam_width,
             sampling=options.sampling,
         )
         return label_hypotheses(
             [beam[: options.n_best] for beam in beams],
             lambda nodes: self.score_labels(edges, nodes),
-            units=units,
+            stretches=stretches,
             boundaries=boundaries,
         )

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...tree.relations import relation_class, split_label
-from ..batch import IMPOSSIBLE, PARAGRAPH, Batch, Gold, Parse, Search, Spans
-from ..boundaries import Boundaries, BoundaryScorer, Units, boundary_loss, read_boundaries
+from ..batch import IMPOSSIBLE, PARAGRAPH, Batch, Gold, Parse, SearchOptions, Spans
+from ..boundaries import Boundaries, BoundaryScorer, Stretches, boundary_loss, read_boundaries
 from ..labelling import gold_labels, label_hypotheses
 from ..layers import BiLSTM, embedding, feed_forward, stack, take
 from ..network import Network
@@ -66,24 +66,29 @@ class PointerNetwork(Network):
         tokens = self.project(batch.vectors) + self.starts_paragraph(paragraphs)
         return torch.cat([tokens, self.token_lstm(tokens, batch.lengths)], dim=2)
 
-    def read_units(self, tokens: Tensor, units: Units, boundaries: Boundaries) -> Encoded:
+    def read_stretches(
+        self, tokens: Tensor, stretches: Stretches, boundaries: Boundaries
+    ) -> Encoded:
         last_token = tokens.shape[1] - 1
-        firsts = take(tokens, units.edges[:, :-1].clamp(max=last_token))
-        lasts = take(tokens, units.edges[:, 1:] - 1)
-        kinds, certain = units.at_edges(boundaries.kinds), units.at_edges(boundaries.certain)
-        outer = (units.edges == 0) | (units.edges == units.edges[:, -1:])
-        probs = units.at_edges(boundaries.probs).clamp(min=CANDIDATE).masked_fill(outer, 1.0)
+        firsts = take(tokens, stretches.edges[:, :-1].clamp(max=last_token))
+        lasts = take(tokens, stretches.edges[:, 1:] - 1)
+        kinds, certain = (
+            stretches.at_edges(boundaries.kinds),
+            stretches.at_edges(boundaries.certain),
+        )
+        outer = (stretches.edges == 0) | (stretches.edges == stretches.edges[:, -1:])
+        probs = stretches.at_edges(boundaries.probs).clamp(min=CANDIDATE).masked_fill(outer, 1.0)
         states = (
-            self.unit(torch.cat([self.pool(tokens, units), firsts, lasts], dim=2))
+            self.unit(torch.cat([self.pool(tokens, stretches), firsts, lasts], dim=2))
             + self.edge_kinds(3 * kinds[:, :-1] + kinds[:, 1:])
             + self.doubt(1 - torch.stack([probs[:, :-1], probs[:, 1:]], dim=2))
         )
-        states = states + self.boundary_lstm(states, units.counts)
+        states = states + self.boundary_lstm(states, stretches.counts)
         keys = self.key(torch.cat([states[:, :-1], states[:, 1:]], dim=2))
         keys = F.pad(keys, (0, 0, 1, 1))
         log_absent = (1 - probs).clamp(min=1e-6).log().masked_fill(certain | outer, 0.0)
         return Encoded(
-            units=units,
+            stretches=stretches,
             states=states,
             sums=F.pad(states.cumsum(1), (0, 0, 1, 0)),
             keys=keys,
@@ -92,40 +97,39 @@ class PointerNetwork(Network):
             certain=certain,
         )
 
-    def pool(self, tokens: Tensor, units: Units) -> Tensor:
-        """Attend to the tokens of each unit. Returns (texts, units, 2 * width)."""
-        texts, edges = units.edges.shape
-        # Padding falls into the unit after a text's last one.
+    def pool(self, tokens: Tensor, stretches: Stretches) -> Tensor:
+        """Attend to the tokens of each stretch. Returns (texts, stretches, 2 * width)."""
+        texts, edges = stretches.edges.shape
+        # Padding falls into the stretch after a text's last one.
         rows = torch.arange(texts, device=tokens.device)[:, None]
-        unit_of = (units.edge_of[:, :-1] + edges * rows).flatten()
+        stretch_of = (stretches.edge_of[:, :-1] + edges * rows).flatten()
         tokens = tokens.flatten(0, 1)
         weights = self.attention(tokens).clamp(-30, 30).exp()
-        totals = weights.new_zeros((texts * edges, 1)).index_add(0, unit_of, weights)
+        totals = weights.new_zeros((texts * edges, 1)).index_add(0, stretch_of, weights)
         pooled = tokens.new_zeros((texts * edges, tokens.shape[1]))
-        pooled = pooled.index_add(0, unit_of, tokens * (weights / totals[unit_of]))
+        pooled = pooled.index_add(0, stretch_of, tokens * (weights / totals[stretch_of]))
         return pooled.view(texts, edges, -1)[:, :-1]
 
     def score_labels(self, encoded: Encoded, nodes: Spans) -> Tensor:
         left, right = (nodes.starts, nodes.splits), (nodes.splits, nodes.ends)
-        last_unit = encoded.states.shape[1] - 1  # Padding splits after a text's only unit.
+        last_stretch = encoded.states.shape[1] - 1  # Padding splits after a text's only stretch.
         left_first, left_last = encoded.ends_of(*left)
-        right_first, right_last = encoded.ends_of(nodes.splits.clamp(max=last_unit), nodes.ends)
+        right_first, right_last = encoded.ends_of(nodes.splits.clamp(max=last_stretch), nodes.ends)
         left_mean, right_mean = encoded.mean_of(*left), encoded.mean_of(*right)
-        features = [
-            *(left_first, left_last, right_first, right_last, left_mean, right_mean),
-            *(left_mean * right_mean, left_first * right_first),
-            *(self.label_sizes(encoded.size_of(*child)) for child in (left, right)),
-        ]
+        children = [left_first, left_last, right_first, right_last, left_mean, right_mean]
+        likeness = [left_mean * right_mean, left_first * right_first]
+        sizes = [self.label_sizes(encoded.size_of(*child)) for child in (left, right)]
+        features = children + likeness + sizes
         return self.label_output(self.label_hidden(torch.cat(features, dim=2)))
 
     def loss(self, batch: Batch, golds: Sequence[Gold]) -> dict[str, Tensor]:
         tokens = self.read_tokens(batch)
         logits = self.boundary_scorer(tokens)
         boundaries = read_boundaries(logits, batch)
-        units = Units((boundaries.probs > CANDIDATE) | batch.mask_of(golds), batch)
-        encoded = self.read_units(tokens, units, boundaries)
-        trees = units.from_tokens(golds)
-        decisions = list(map(gold_decisions, trees, units.counts.tolist()))
+        stretches = Stretches((boundaries.probs > CANDIDATE) | batch.mask_of(golds), batch)
+        encoded = self.read_stretches(tokens, stretches, boundaries)
+        trees = stretches.from_tokens(golds)
+        decisions = list(map(gold_decisions, trees, stretches.counts.tolist()))
         loss = (
             boundary_loss(logits, batch, golds)
             + self.pointer_loss(encoded, Spans.pad(decisions, tokens.device))
@@ -156,7 +160,7 @@ class PointerNetwork(Network):
         label_loss = F.cross_entropy(logits, targets, label_smoothing=0.05, reduction="sum")
         return label_loss - in_class.logsumexp(1).sum() / 2
 
-    def decode(self, batch: Batch, options: Search) -> list[list[Parse]]:
+    def decode(self, batch: Batch, options: SearchOptions) -> list[list[Parse]]:
         return decode_together([self], batch, options)
 
 
@@ -165,14 +169,14 @@ def average(tensors: Sequence[Tensor]) -> Tensor:
 
 
 def decode_together(
-    heads: Sequence[PointerNetwork], batch: Batch, options: Search
+    heads: Sequence[PointerNetwork], batch: Batch, options: SearchOptions
 ) -> list[list[Parse]]:
     """One search, which takes each decision by the mean of the networks' logits."""
     tokens = {head: head.read_tokens(batch) for head in heads}
     logits = average([head.boundary_scorer(tokens[head]) for head in heads])
     boundaries = read_boundaries(logits, batch)
-    units = Units(boundaries.probs > CANDIDATE, batch)
-    encoded = {head: head.read_units(tokens.pop(head), units, boundaries) for head in heads}
+    stretches = Stretches(boundaries.probs > CANDIDATE, batch)
+    encoded = {head: head.read_stretches(tokens.pop(head), stretches, boundaries) for head in heads}
     scorer = StepScorer(heads, list(encoded.values()))
     advance = stepper([head.decoder for head in heads], len(logits), options.beam_width)
 
@@ -190,15 +194,15 @@ def decode_together(
 
     beams = search(
         point,
-        units.counts,
-        depths=units.depths(batch, boundaries, sentences=options.sentence_constraint),
-        certain=units.at_edges(boundaries.certain),
+        stretches.counts,
+        depths=stretches.depths(batch, boundaries, sentences=options.sentence_constraint),
+        certain=stretches.at_edges(boundaries.certain),
         beam_width=options.beam_width,
         sampling=options.sampling,
     )
     return label_hypotheses(
         [beam[: options.n_best] for beam in beams],
         lambda nodes: average([head.score_labels(encoded[head], nodes) for head in heads]),
-        units=units,
+        stretches=stretches,
         boundaries=boundaries,
     )

@@ -35,9 +35,9 @@ class Step:
 Pointer = Callable[[Step], Tensor]
 
 
-def gold_decisions(splits: Sequence[Split], units: int) -> list[Split]:
-    """The steps that build a tree: its splits, and a closing for each EDU of several units."""
-    edges = [0, *sorted(node.split for node in splits), units]
+def gold_decisions(splits: Sequence[Split], stretches: int) -> list[Split]:
+    """The steps that build a tree: its splits, and a closing for each EDU of several stretches."""
+    edges = [0, *sorted(node.split for node in splits), stretches]
     closings = [Split(i, j, j) for i, j in pairwise(edges) if j - i > 1]
     return sorted([*splits, *closings], key=lambda step: (step.start, -step.end))
 
@@ -64,7 +64,7 @@ def allowed_splits(
 
 def search(
     point: Pointer,
-    units: Tensor,
+    stretches: Tensor,
     *,
     depths: Tensor,
     certain: Tensor,
@@ -74,16 +74,16 @@ def search(
     """The best trees of each text, best first. A beam of one is greedy search.
 
     With `sampling`, they are `beam_width` trees drawn by their probabilities, in no order.
-    units: (texts,), the number in each text. depths, certain: (texts, edges).
+    stretches: (texts,), the number in each text. depths, certain: (texts, edges).
     """
-    texts, most_steps, device = len(units), int(units.max()) - 1, units.device
+    texts, most_steps, device = len(stretches), int(stretches.max()) - 1, stretches.device
     beam = torch.arange(beam_width, device=device).expand(texts, -1)
     rows = torch.arange(texts, device=device)[:, None]
     # The spans that wait their turn are linked cells of (start, end, next cell), which the
     # hypotheses share, so that reordering a beam copies nothing. Cell 0 is the empty stack.
     cells = torch.zeros((texts, 1 + most_steps * beam_width, 3), dtype=torch.long, device=device)
     current = torch.zeros((texts, beam_width, 3), dtype=torch.long, device=device)
-    current[..., 1] = (units * (units > 1))[:, None]
+    current[..., 1] = (stretches * (stretches > 1))[:, None]
     scores = torch.zeros(beam.shape, device=device)
     if not sampling:
         scores = scores.masked_fill(beam > 0, IMPOSSIBLE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from ..boundaries import Units
+from ..boundaries import Stretches
 from ..layers import stack, stack_layers, take
 
 #: Half-octaves of tokens. The last takes every span of 1,448 tokens or more.
@@ -21,8 +21,8 @@ def size_bucket(tokens: Tensor) -> Tensor:
 class Encoded:
     """A batch as a pointer sees it. In a `StepScorer`, states, sums and keys have a row a head."""
 
-    units: Units
-    #: (texts, units, width)
+    stretches: Stretches
+    #: (texts, stretches, width)
     states: Tensor
     #: (texts, edges, width): running sums of the states, and the pointer's keys.
     sums: Tensor
@@ -33,7 +33,7 @@ class Encoded:
     certain: Tensor
 
     def ends_of(self, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-        """The first and last units of spans."""
+        """The first and last stretches of spans."""
         return take(self.states, starts), take(self.states, ends - 1)
 
     def mean_of(self, starts: Tensor, ends: Tensor) -> Tensor:
@@ -41,13 +41,13 @@ class Encoded:
         return (take(self.sums, ends) - take(self.sums, starts)) / widths
 
     def size_of(self, starts: Tensor, ends: Tensor) -> Tensor:
-        return size_bucket(self.units.at(ends) - self.units.at(starts))
+        return size_bucket(self.stretches.at(ends) - self.stretches.at(starts))
 
 
 class StepScorer:
     """Runs all of an ensemble's heads in each operation, since a step is mostly overhead.
 
-    The heads are `PointerNetwork`s, each with its own encoding of the same units.
+    The heads are `PointerNetwork`s, each with its own encoding of the same stretches.
     """
 
     def __init__(self, heads: Sequence[nn.Module], encoded: Sequence[Encoded]) -> None:
@@ -82,9 +82,9 @@ class StepScorer:
         first, mean = take(encoded.states, starts), encoded.mean_of(starts, ends)
         hidden = self.query(torch.cat([states, first, mean], dim=3))
         query = self.split_query(hidden) / hidden.shape[3] ** 0.5
-        edges = encoded.units.edges[:, None, window]
-        left = size_bucket(edges - encoded.units.at(starts)[..., None])
-        right = size_bucket(encoded.units.at(ends)[..., None] - edges)
+        edges = encoded.stretches.edges[:, None, window]
+        left = size_bucket(edges - encoded.stretches.at(starts)[..., None])
+        right = size_bucket(encoded.stretches.at(ends)[..., None] - edges)
         splits = (
             (query @ encoded.keys[:, :, window].mT).mean(0)
             + _by_size(query, self.left_sizes).gather(2, left)
