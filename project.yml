@@ -39,7 +39,9 @@ vars:
   fitting: >-
     --config '${vars.config}' --encoder '${vars.encoder}' --revision '${vars.revision}'
     --layers '${vars.layers}' --width ${vars.width} --epochs ${vars.epochs} --seed ${vars.seed}
-    --start '${vars.start}' --gpu-id ${vars.gpu_id}
+    --start '${vars.start}' --gpu-id ${vars.gpu_id} --cache cache
+  scoring: >-
+    --model 'training/${vars.name}' --gpu-id ${vars.gpu_id} --overwrite
 
 directories: [assets, corpus, training]
 
@@ -70,19 +72,28 @@ commands:
         --lang ${vars.lang} --relations '${vars.relations}' --unattached ${vars.unattached}
 
   - name: fit
-    help: Run `spacy train` and calibrate on dev. An earlier model is moved aside
+    help: Train, and calibrate on dev. An earlier model is moved aside
     script:
-      - python -m scripts.fit '${vars.name}' --lang ${vars.lang} ${vars.fitting}
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' 'training/${vars.name}' --no-score
+        --lang ${vars.lang} ${vars.fitting}
 
   - name: fit-best
     help: The same, with adapters in the encoder and an ensemble of pointers
     script:
-      - python -m scripts.fit '${vars.name}' --lang ${vars.lang} ${vars.fitting} --config configs/best.cfg
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' 'training/${vars.name}' --no-score
+        --lang ${vars.lang} ${vars.fitting} --config configs/best.cfg
 
   - name: evaluate
     help: Score the trained pipeline on test, from raw text and with given EDUs
     script:
-      - python -m scripts.score '${vars.name}' --gpu-id ${vars.gpu_id}
+      - >-
+        python -m spacy rst evaluate 'corpus/${vars.name}/test.spacy' ${vars.scoring}
+        --output 'training/${vars.name}/test.json' --confusion 'training/${vars.name}/confusion.svg'
+      - >-
+        python -m spacy rst evaluate 'corpus/${vars.name}/test.spacy' ${vars.scoring}
+        --output 'training/${vars.name}/test_given_edus.json' --gold-edus
 
   - name: export
     help: Put the trained parser among the models that the package ships
@@ -93,8 +104,7 @@ commands:
     help: Train and score on the RST Discourse Treebank in --vars.rstdt, with its 18 classes
     script:
       - python -m spacy rst convert '${vars.rstdt}' corpus/rstdt ${vars.reading} --relations rstdt
-      - python -m scripts.fit rstdt --lang en ${vars.fitting}
-      - python -m scripts.score rstdt --gpu-id ${vars.gpu_id}
+      - python -m spacy rst train corpus/rstdt training/rstdt --lang en ${vars.fitting}
 
   - name: train-xx
     help: Train the multilingual model on GUM and on GCDT, which is in --vars.gcdt
@@ -104,7 +114,8 @@ commands:
       - python -m spacy rst convert '${vars.gum}' corpus/gum ${vars.reading} --lang en
       - python -m scripts.merge corpus/xx corpus/gcdt corpus/gum
       - >-
-        python -m scripts.fit xx --lang xx --keep-tokens ${vars.fitting} --layers 3,5,7,9
+        python -m spacy rst train corpus/xx training/xx --no-score
+        --lang xx --keep-tokens ${vars.fitting} --layers 3,5,7,9
         --encoder FacebookAI/xlm-roberta-base --revision e73636d4f797dec63c3081bb6ed5c7b0bb3f2089
       - python -m spacy rst evaluate corpus/gum/test.spacy --model training/xx/model-best/rst_parser --lang en
       - python -m spacy rst evaluate corpus/gcdt/test.spacy --model training/xx/model-best/rst_parser --lang zh

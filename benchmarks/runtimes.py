@@ -28,9 +28,7 @@ class Top(nn.Module):
     def __init__(self, folder: Path, precision: str) -> None:
         super().__init__()
         cpu = torch.device("cpu")
-        self.model = loading.load_transformer(
-            folder, depth=8, device=cpu, precision=precision
-        ).model
+        self.model = loading.load_merged(folder, 8, cpu, precision, {}, rank=0).model
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.model(input_ids=ids).last_hidden_state

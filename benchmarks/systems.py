@@ -42,7 +42,7 @@ def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
     import spacy
 
     from spacy_rst.component import RSTParser
-    from spacy_rst.layers.frozen import FrozenTransformer
+    from spacy_rst.layers.transformer import FrozenTransformer
     from spacy_rst.nn.pointer import pointer
 
     nlp = spacy.blank("en")

@@ -1,54 +1,49 @@
 """Train and score every run, and write one table. A run that has finished is not trained again."""
 
-import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
 
+import srsly
 import typer
 
 from spacy_rst import metrics
+from spacy_rst.cli.console import run
 from spacy_rst.files import write_text
 from spacy_rst.training.corpus import read_docs
 from spacy_rst.workflows.evaluation import parse_references
 from spacy_rst.workflows.pipelines import load_pipeline
 
-from .fit import CACHE
 from .runs import ROWS, RUNS, Row
 
-OUTPUT = Path("training/experiments")
-COLUMNS = [
-    *("Parser", "EDUs", "Seg.", "Span", "Nuc.", "Rel.", "Full"),
-    *("RST-Parseval Rel.", "Missing", "Speed"),
-]
+OUTPUT, CACHE = Path("training/experiments"), "cache"
+COLUMNS = ["Parser", "EDUs", "Seg.", "Span", "Nuc.", "Rel.", "Full"]
+COLUMNS += ["RST-Parseval Rel.", "Missing", "Speed"]
 
 
 def train(name: str, corpus: Path, gpu_id: int) -> None:
     """The log takes its name last, and so marks a run as finished."""
     folder = OUTPUT / name
-    if (folder / "log.txt").exists():
+    if (folder / "log.jsonl").exists():
         return
-    config = RUNS[name].build()
+    config, log = RUNS[name].build(), folder / "log.part"
     config["paths"].update({split: str(corpus / f"{split}.spacy") for split in ("train", "dev")})
-    config["paths"]["cache"] = CACHE
+    config["paths"]["cache"], config["training"]["logger"]["path"] = CACHE, str(log)
     write_text(folder / "config.cfg", config.to_str(interpolate=False))
-    print(f"Training {name}. Its progress is in {folder / 'log.part'}.", flush=True)
+    log.unlink(missing_ok=True)
+    print(f"Training {name}.", flush=True)
     command = ["spacy", "train", folder / "config.cfg", "--output", folder, f"--gpu-id={gpu_id}"]
-    with (folder / "log.part").open("wb") as log:
-        subprocess.run([sys.executable, "-m", *map(str, command)], stdout=log, check=True)
-    (folder / "log.part").rename(folder / "log.txt")
+    subprocess.run([sys.executable, "-m", *map(str, command)], check=True)
+    log.rename(folder / "log.jsonl")
 
 
 def missing_predictions(name: str) -> str:
     """In the last epoch, the training documents whose decoded tree scored below the gold one."""
-    log = (OUTPUT / name / "log.txt").read_text(encoding="utf-8")
-    headers = re.findall(r"(?m)^ *epoch .*rst_parser_missing.*", log)
-    if not headers:
-        return ""
-    last_row = re.findall(r"(?m)^ *\d+ .*", log)[-1]
-    return f"{float(last_row.split()[headers[-1].split().index('rst_parser_missing')]):.0f}"
+    *_, last = srsly.read_jsonl(OUTPUT / name / "log.jsonl")
+    missing = last["losses"].get("rst_parser_missing")
+    return "" if missing is None else f"{missing:.0f}"
 
 
 def measure(row: Row, corpus: Path, gpu_id: int) -> tuple[dict[str, Any], float]:
@@ -91,20 +86,14 @@ def main(
             *scores["parseval"]["fine"]["micro"].values(),
             scores["rst_parseval"]["fine"]["micro"]["relation"],
         ]
-        lines.append(
-            [
-                row.title,
-                "given" if row.given_edus else "found",
-                "" if row.given_edus else f"{100 * scores['segmentation']['all']:.1f}",
-                *(f"{100 * figure:.1f}" for figure in figures),
-                missing_predictions(row.run),
-                f"{first_seconds / seconds:.2f}",
-            ]
-        )
+        found = ["found", f"{100 * scores['segmentation']['all']:.1f}"]
+        cells = [row.title] + (["given", ""] if row.given_edus else found)
+        cells += [f"{100 * figure:.1f}" for figure in figures]
+        lines.append([*cells, missing_predictions(row.run), f"{first_seconds / seconds:.2f}"])
         print(" | ".join(lines[-1]), flush=True)
     write_text(OUTPUT / "table.md", "".join(f"| {' | '.join(line)} |\n" for line in lines))
     print(f"Wrote {OUTPUT / 'table.md'}.")
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run(main)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import typer
+from spacy_rst.cli.console import run
 
 ASSET = Path("assets/gum")
 
@@ -19,4 +19,4 @@ def main(folder: Path, repo: str) -> None:
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run(main)

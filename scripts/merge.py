@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-import typer
 from spacy.tokens import DocBin
 
+from spacy_rst.cli.console import run
 from spacy_rst.treebanks.layout import SPLITS
 
 
@@ -18,4 +18,4 @@ def main(output: Path, corpora: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    run(main)

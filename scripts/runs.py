@@ -25,7 +25,8 @@ class Run:
         config["training"]["max_epochs"] = self.epochs or default["training"]["max_epochs"]
         parser = config["components"]["rst_parser"]
         parser["model"].update(self.model)
-        parser["beam_width"] = 1  # Dev is scored greedily after each epoch, to save time.
+        # After each epoch, dev is scored greedily to save time, and from raw text with 1S-1S.
+        parser["beam_width"], parser["sentence_constraint"] = 1, parser.get("edus_key") is None
         encoder = parser["model"]["encoder"]
         if "layers" in encoder:
             encoder["layers"] = default["components"]["rst_parser"]["model"]["encoder"]["layers"]
@@ -58,6 +59,7 @@ RUNS = {
     "partial": Run("chart"),
     "margin_only": Run("chart", {"label_weight": 0.0}),
     "complete": Run("chart_complete"),
+    "complete_margin_only": Run("chart_complete", {"label_weight": 0.0}),
     "shift_reduce": Run("shift_reduce"),
 }
 
@@ -79,6 +81,7 @@ ROWS = [
     Row("… with 1S-1S", "partial", True),
     Row("… on the margin loss alone", "margin_only", True, sentence_constraint=False),
     Row("Chart, complete independence", "complete", True, sentence_constraint=False),
+    Row("… on the margin loss alone", "complete_margin_only", True, sentence_constraint=False),
     Row("Shift-reduce", "shift_reduce", True, sentence_constraint=False),
     Row("… with 1S-1S", "shift_reduce", True),
 ]

@@ -7,12 +7,12 @@ from .formats import read, read_jsonl, write
 from .formats.disrpt import read_segmentation, write_segmentation
 from .formats.faults import FormatError, FormatWarning
 from .tree import Node, Tree, Unit
+from .tree.relations import explain
 
 if TYPE_CHECKING:
     from .component import RSTParser
 
 __version__ = "0.1.0"
-from .tree.relations import explain
 
 __all__ = [
     "FormatError",

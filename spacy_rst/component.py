@@ -1,7 +1,9 @@
 """The `rst_parser` component."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +14,27 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
-from spacy.util import logger, registry
+from spacy.util import logger, minibatch, registry
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_rate
 
 from . import metrics
 from .extensions import set_tree
 from .layers import concurrency
-from .layers.frozen import Runtime, frozen_transformers
+from .layers.frozen import set_runtime
+from .layers.migration import load_encoder
+from .layers.transformer import Runtime
 from .layers.wrapper import Request, shim_of
-from .nn.batch import Marks, Parse, SearchOptions
+from .nn.batch import Parse, SearchOptions
 from .nn.network import Network
 from .nn.pointer.consensus import consensus
 from .parsing import confidence
-from .parsing.labels import adapt_labels, carry_weights, collect_labels
-from .parsing.pretrained import SavedModel, find
+from .parsing.batches import BATCH_TOKENS, parse_all
+from .parsing.labels import adapt_labels, carry_weights, collect_labels, distinct
+from .parsing.pretrained import SavedModel, choose, find, saved_labels
 from .parsing.source import Source
 from .training.corpus import NO_TREES, gold_tree
 from .tree import Tree
-
-#: The most tokens, padding included, that are parsed in step, by the type of device.
-BATCH_TOKENS = {"cpu": 16_000, "cuda": 200_000}
 
 
 class RSTParser(TrainablePipe):
@@ -51,29 +53,39 @@ class RSTParser(TrainablePipe):
         search: SearchOptions,
         runtime: Runtime,
         scorer: Callable | None,
+        batch_tokens: int | None = None,
+        max_grad_norm: float = 5.0,
+        loss_divisor: float = 130.0,
     ) -> None:
         concurrency.guard_forks()
         self.vocab, self.name, self.scorer = vocab, name, scorer
         self.pretrained = pretrained
         self.edus_key, self.blocks_key = edus_key, blocks_key
         self.newline_ends_paragraph = newline_ends_paragraph
-        self.search = search
+        self.search, self.batch_tokens = search, batch_tokens
+        self.max_grad_norm, self.loss_divisor = max_grad_norm, loss_divisor
         self.runtime = replace(runtime, device=runtime.device or get_torch_default_device())
         self.cfg: dict[str, Any] = {"model": None, "calibration": None}
-        self.model = self._placed(model)
+        self._added_labels: list[str] = []
+        # Pretrained weights bring a model of their own. Training from scratch comes back to this.
+        self.model = self._configured = self._placed(model)
 
     def _placed(self, model: Model) -> Model:
         assert self.runtime.device is not None
         shim_of(model).move(self.runtime.device)
-        for transformer in frozen_transformers(model):
-            transformer.runtime = self.runtime
+        shim_of(model).max_grad_norm = self.max_grad_norm
+        set_runtime(model, self.runtime)
         return model
+
+    @cached_property
+    def _pretrained_name(self) -> str:
+        return choose(self.vocab.lang) if self.pretrained == "auto" else str(self.pretrained)
 
     def load(self) -> Network:
         """Load `pretrained` now, unless something has supplied weights. Parsing does so too."""
-        with concurrency.LOADING:
+        with concurrency.loading():
             if shim_of(self.model).network is None and self.pretrained is not None:
-                self._load(SavedModel.read(find(self.pretrained, self.vocab.lang)))
+                self._load(SavedModel.read(find(self._pretrained_name)))
             network = shim_of(self.model).network
         if network is None:
             raise ValueError(
@@ -85,16 +97,44 @@ class RSTParser(TrainablePipe):
     @property
     def labels(self) -> tuple[str, ...]:
         """Each pairing of nuclearity and relation that the parser knows, as "NS:causal-cause"."""
-        if self.pretrained is not None:
-            self.load()
-        return tuple(shim_of(self.model).cfg.get("labels", ()))
+        if labels := shim_of(self.model).cfg.get("labels"):
+            return tuple(labels)
+        if self.pretrained is None:
+            return tuple(self._added_labels)
+        return saved_labels(find(self._pretrained_name))
+
+    def add_label(self, label: str) -> int:
+        """Add a label such as "NS:cause", for training to teach. Returns 0 if it was known."""
+        if not re.fullmatch(r"(NS|SN|NN):.+", label):
+            raise ValueError(f"A label is NS, SN or NN, a colon and a relation, not {label!r}.")
+        before = self.labels
+        self._added_labels = distinct([*self._added_labels, label])
+        is_new = label.casefold() not in map(str.casefold, before)
+        if is_new and (self.pretrained or shim_of(self.model).network):
+            self._relabel([*before, label])
+        return int(is_new)
+
+    def _relabel(self, labels: Sequence[str]) -> None:
+        old, shim = self.load(), shim_of(self.model)
+        carry_weights(old, shim.build(shim.cfg["inputs"], labels))
 
     @property
     def label_data(self) -> list[str]:
         return list(self.labels)
 
-    def predict(self, docs: Iterable[Doc]) -> list[Tree | None]:
-        parsed = self._parse(docs, self.search)
+    def pipe(
+        self, stream: Iterable[Doc], *, batch_size: int = 128, edus_key: str | None = None
+    ) -> Iterator[Doc]:
+        """As spaCy's `pipe`. An `edus_key` stands in for the setting, for these Docs alone."""
+        for docs in minibatch(stream, size=batch_size):
+            try:
+                self.set_annotations(docs, self.predict(docs, edus_key=edus_key))
+                yield from docs
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+
+    def predict(self, docs: Iterable[Doc], *, edus_key: str | None = None) -> list[Tree | None]:
+        parsed = self._parse(docs, self.search, edus_key)
         return [self._tree(source, parses[0]) if parses else None for source, parses in parsed]
 
     def set_annotations(self, docs: Iterable[Doc], trees: Iterable[Tree | None]) -> None:
@@ -118,24 +158,20 @@ class RSTParser(TrainablePipe):
         return source.tree(parse, self.labels, confidence.confidences(parse, weights))
 
     def _parse(
-        self, docs: Iterable[Doc], search: SearchOptions
+        self, docs: Iterable[Doc], search: SearchOptions, edus_key: str | None = None
     ) -> list[tuple[Source, list[Parse]]]:
         sources = [self._source(doc) for doc in docs]
-        layouts: dict[int, Marks] = {}
-        for n, source in enumerate(sources):
-            if len(source):
-                layouts[n] = source.layout(edus_key=self.edus_key, blocks_key=self.blocks_key)
-                self.load().check(layouts[n], search)
-        parses: dict[int, list[Parse]] = {}
-        budget = BATCH_TOKENS.get(shim_of(self.model).device.type, BATCH_TOKENS["cpu"])
-        for batch in _batches({n: len(sources[n]) for n in layouts}, budget):
-            request = Request(
-                [sources[n] for n in batch], dict(enumerate(layouts[n] for n in batch)), [], search
-            )
-            parses.update(zip(batch, self.model.predict(request), strict=True))
+        keys = {"edus_key": edus_key or self.edus_key, "blocks_key": self.blocks_key}
+        passages = [source.passage(**keys) for source in sources]
+        for passage in passages:
+            if passage.marks:
+                self.load().check(passage.marks, search)
+        device = shim_of(self.model).device.type
+        budget = self.batch_tokens or BATCH_TOKENS.get(device, BATCH_TOKENS["cpu"])
+        parses = parse_all(self.model, passages, search, budget)
         if search.sampling:
-            parses = {n: [consensus(samples)] for n, samples in parses.items()}
-        return [(source, parses.get(n, [])) for n, source in enumerate(sources)]
+            parses = [samples and [consensus(samples)] for samples in parses]
+        return list(zip(sources, parses, strict=True))
 
     def initialize(
         self,
@@ -152,7 +188,7 @@ class RSTParser(TrainablePipe):
         self.runtime.cache = Path(cache) if cache else None
         examples = list(get_examples())
         golds = [(eg.predicted, tree) for eg in examples if (tree := gold_tree(eg.reference))]
-        labels = labels or collect_labels(tree for _, tree in golds)
+        labels = distinct([*(labels or collect_labels(t for _, t in golds)), *self._added_labels])
         if not labels and self.pretrained is not None:
             return  # Some other component is being trained.
         if not labels:
@@ -164,12 +200,12 @@ class RSTParser(TrainablePipe):
                 "%d gold EDU boundaries lie inside tokens and move to their ends.", moved
             )
         if self.pretrained in (None, "auto"):
+            self.model = self._configured
             self.model.initialize(X=[eg.predicted for eg in examples[:1]], Y=list(labels))
             self.cfg["model"] = nlp and nlp.config.interpolate()["components"][self.name]["model"]
+            self.cfg["calibration"] = None
         else:
-            old, shim = self.load(), shim_of(self.model)
-            carry_weights(old, shim.build(shim.cfg["inputs"], adapt_labels(self.labels, labels)))
-        self.cfg["calibration"] = None
+            self._relabel(adapt_labels(self.labels, labels))
 
     def update(
         self,
@@ -183,26 +219,28 @@ class RSTParser(TrainablePipe):
         examples, losses = list(examples), {} if losses is None else losses
         validate_examples(examples, "RSTParser.update")
         losses.setdefault(self.name, 0.0)
-        request = Request([self._source(eg.predicted) for eg in examples], {})
-        for n, (source, example) in enumerate(zip(request.sources, examples, strict=True)):
-            if tree := gold_tree(example.reference):
-                self.load()
-                request.layouts[n], gold = source.project(tree, self.labels)
-                request.golds.append(gold)
-        if not request.golds:
+        trees = [gold_tree(example.reference) for example in examples]
+        if not any(trees):
             return losses
+        self.load()
+        pairs = zip(examples, trees, strict=True)
+        request = Request([self._source(eg.predicted).project(t, self.labels) for eg, t in pairs])
         set_dropout_rate(self.model, drop)
         measured, backprop = self.model.begin_update(request)
-        backprop(None)
+        backprop(1 / self.loss_divisor)
         if sgd:
             self.finish_update(sgd)
-        losses[self.name] += measured.pop("loss")
+        losses[self.name] += measured.pop("loss") / self.loss_divisor
         for name, count in measured.items():
             losses[f"{self.name}_{name}"] = losses.get(f"{self.name}_{name}", 0.0) + count
         return losses
 
-    def calibrate(self, examples: Iterable[Example]) -> None:
-        """Fit `node.confidence` to examples that the parser was not trained on."""
+    def calibrate(self, examples: Iterable[Example], *, force: bool = False) -> bool:
+        """Fit `node.confidence` to examples that the parser was not trained on.
+
+        Examples that would make it worse leave an earlier fit in place, unless `force` is set.
+        Returns whether there is a new fit.
+        """
         golds = [(eg.predicted, tree) for eg in examples if (tree := gold_tree(eg.reference))]
         if not golds:
             raise ValueError(f"Calibration needs discourse trees. {NO_TREES}")
@@ -211,23 +249,37 @@ class RSTParser(TrainablePipe):
         for (_, gold), (source, (parse, *_)) in zip(golds, parsed, strict=True):
             rows.append(confidence.features(parse))
             is_right += metrics.rightness(gold, self._tree(source, parse))
+        doubt = None if force else confidence.doubt(is_right)
+        if doubt and self.cfg["calibration"]:
+            logger.warning("The confidence keeps its earlier calibration: %s.", doubt)
+            return False
+        if doubt:
+            logger.warning("The confidence may be off: %s.", doubt)
         self.cfg["calibration"] = confidence.fit(np.concatenate(rows), is_right)
+        return True
 
     def _saved(self, dtype: torch.dtype = torch.float32) -> SavedModel:
-        if not self.labels:
-            return SavedModel(self.cfg, b"", b"")
+        if self.pretrained is not None:
+            self.load()
         shim, encoder = shim_of(self.model), self.model.get_ref("encoder")
-        return SavedModel({**self.cfg, **shim.cfg}, shim.weights(dtype), encoder.to_bytes())
+        if shim.network is None:
+            return SavedModel(self.cfg, b"", b"")
+        config = {**self.cfg, **shim.cfg}
+        listens = any("listener" in node.name for node in encoder.walk())
+        if "Listener" in str(config["model"]) and not listens:
+            config["model"] = None  # After `replace_listeners`, only the pipeline's config is true.
+        return SavedModel(config, shim.weights(dtype), encoder.to_bytes())
 
+    @concurrency.loading()
     def _load(self, saved: SavedModel) -> None:
         if not saved.network:
             return
-        config, model = saved.config, self.model
+        config, model = saved.config, self._configured
         # With `pretrained` set, the `model` setting is a placeholder, and weights bring their own.
         if self.pretrained is not None and config["model"]:
             model = self._placed(registry.resolve({"model": config["model"]})["model"])
         try:
-            model.get_ref("encoder").from_bytes(saved.encoder)
+            load_encoder(model.get_ref("encoder"), saved.encoder)
             shim_of(model).build(config["inputs"], config["labels"], saved.network)
         except (RuntimeError, ValueError) as error:
             raise ValueError(
@@ -251,15 +303,3 @@ class RSTParser(TrainablePipe):
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "RSTParser":
         self._load(SavedModel.read(Path(path)))
         return self
-
-
-def _batches(lengths: dict[int, int], budget: int) -> Iterator[list[int]]:
-    """Group texts of like length, so that each group, padded, stays within the budget."""
-    batch: list[int] = []
-    for n in sorted(lengths, key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[n] > budget:
-            yield batch
-            batch = []
-        batch.append(n)
-    if batch:
-        yield batch

@@ -1,6 +1,7 @@
 """The `rst_parser` factory. Importing this module registers everything that a config can name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from thinc.api import Model
 
 from .component import RSTParser
 from .layers import architectures  # noqa: F401
-from .layers.frozen import Runtime
+from .layers.transformer import Runtime
 from .nn.batch import SearchOptions
 from .training import logger, resuming, schedules  # noqa: F401
 from .training.scorer import SCORE_WEIGHTS
@@ -25,6 +26,9 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "device": None,
     "precision": "auto",
     "encoder_path": None,
+    "batch_tokens": None,
+    "max_grad_norm": 5.0,
+    "loss_divisor": 130.0,
     "scorer": {"@scorers": "spacy-rst.scorer.v1"},
     "model": {
         "@architectures": "spacy-rst.Pointer.v1",
@@ -32,7 +36,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
             "@architectures": "spacy-rst.FrozenTransformer.v1",
             "name": "FacebookAI/roberta-base",
             "revision": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
-            "layers": [2, 4, 6, 8],
+            "layers": None,
         },
     },
 }
@@ -59,14 +63,25 @@ def make_rst_parser(
     precision: str,
     encoder_path: str | None,
     scorer: Callable | None,
+    batch_tokens: int | None = None,
+    max_grad_norm: float = 5.0,
+    loss_divisor: float = 130.0,
 ) -> RSTParser:
-    for setting, value in (("beam_width", beam_width), ("samples", samples)):
-        if value < 1:
-            raise ValueError(f"`{setting}` must be at least 1, not {value}.")
+    for setting, value, least in (
+        ("beam_width", beam_width, 1),
+        ("samples", samples, 1),
+        ("batch_tokens", batch_tokens, 1),
+        ("loss_divisor", loss_divisor, 1),
+        ("max_grad_norm", max_grad_norm, 0),
+    ):
+        if value is not None and value < least:
+            raise ValueError(f"`{setting}` must be at least {least}, not {value}.")
     if beam_width > 1 and samples > 1:
         raise ValueError("`beam_width` and `samples` are two ways to search. Leave one at 1.")
     if precision not in ("auto", "full"):
         raise ValueError(f"`precision` must be 'auto' or 'full', not {precision!r}.")
+    if any(node.name == "transformer-listener" for node in model.walk()):
+        nlp.replace_listeners = partial(_replace_listeners, nlp)  # type: ignore[method-assign]
     return RSTParser(
         nlp.vocab,
         model,
@@ -83,7 +98,24 @@ def make_rst_parser(
         ),
         runtime=Runtime(_usable(device) if device else None, precision, encoder_path),
         scorer=scorer,
+        batch_tokens=batch_tokens,
+        max_grad_norm=max_grad_norm,
+        loss_divisor=loss_divisor,
     )
+
+
+def _replace_listeners(
+    nlp: Language, tok2vec_name: str, pipe_name: str, listeners: Iterable[str]
+) -> None:
+    """Whatever path it is given, spaCy looks for a transformer's listener at `model.tok2vec`."""
+    model = nlp.get_pipe_config(pipe_name).get("model", {})
+    lent = {"tok2vec": model["encoder"]} if "encoder" in model and "tok2vec" not in model else {}
+    model.update(lent)
+    try:
+        type(nlp).replace_listeners(nlp, tok2vec_name, pipe_name, listeners)
+    finally:
+        for key in lent:
+            del model[key]
 
 
 def _usable(device: str) -> torch.device:

@@ -189,7 +189,7 @@ def test_a_language_with_no_model(monkeypatch):
 
 
 def test_a_text_past_the_limit_is_refused_before_encoding(nlp, monkeypatch):
-    monkeypatch.setattr("spacy_rst.layers.frozen.FrozenTransformer.encode", None)
+    monkeypatch.setattr("spacy_rst.layers.transformer.FrozenTransformer.encode", None)
     with pytest.raises(ValueError, match="500,001 tokens.*up to 500,000. Split it"):
         nlp(Doc(nlp.vocab, words=["a"] * 500_001))
 

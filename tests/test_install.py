@@ -29,7 +29,8 @@ def test_an_installed_copy_parses_offline_and_writes_nothing(root, here, rst, so
     requirement = f"git+{root.as_uri()}"
     if source == "wheel":
         shutil.copytree(root / "spacy_rst", here / "source/spacy_rst")
-        for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copytree(root / "configs", here / "source/configs")
+        for name in ("setup.py", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
             shutil.copy(root / name, here / "source")
         python("-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "source")
         (requirement,) = here.glob("*.whl")

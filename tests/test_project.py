@@ -74,7 +74,7 @@ def test_fit_best(project, here, tiny_corpus):
     model = saved(here / "training/en")["model"]
     assert model["width"] == 32
     assert model["heads"] > 1 and model["encoder"]["adapter_rank"] > 0
-    assert not list(here.glob("training/*.checkpoint"))
+    assert not list(here.glob("training/*/*.checkpoint"))
 
 
 def test_train_rstdt(project, here):
@@ -92,7 +92,9 @@ def test_the_experiments_write_a_table_and_train_nothing_twice(
     project, here, tiny_corpus, monkeypatch
 ):
     config = (here / "configs/default.cfg").read_text()
-    config = config.replace("max_epochs = 10", "max_epochs = 1").replace("2, 4, 6, 8", "2")
+    config = config.replace("max_epochs = 10", "max_epochs = 1").replace(
+        "layers = null", "layers = [2]"
+    )
     (here / "configs/default.cfg").write_text(config)
     experiments.main(tiny_corpus, only="complete")
     monkeypatch.setattr(subprocess, "run", None)

@@ -3,18 +3,19 @@
 import typer
 from spacy.cli import app as spacy_app
 
-from . import convert, evaluate, models, parse, view
-from .console import plain_errors
+from . import convert, evaluate, models, parse, train, view
+from .console import Command, plain_errors
 
-app = typer.Typer(help="Parse, convert, score and draw discourse trees.", no_args_is_help=True)
+app = typer.Typer(help="Parse, draw, convert, train on and score trees.", no_args_is_help=True)
 for command in (
     parse.parse,
     view.view,
     convert.convert,
+    train.train,
     evaluate.evaluate,
     models.download,
     models.calibrate,
     models.export,
 ):
-    app.command()(plain_errors(command))
+    app.command(cls=Command)(plain_errors(command))
 spacy_app.add_typer(app, name="rst")

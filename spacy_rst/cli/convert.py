@@ -1,27 +1,15 @@
 """`spacy rst convert`"""
 
-import os
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from wasabi import table
 
 from .. import formats
-from ..files import check_free, replacing, write_text
-from ..formats import disrpt
 from ..formats.disrpt import SEGMENTATIONS
-from ..formats.faults import naming
-from ..tree import Tree
-from ..treebanks import layout
-from ..treebanks.layout import Document
-from ..workflows.reading import load_all
-from ..workflows.reporting import Notes, say
+from ..workflows import conversion
 from .console import Encoding, Overwrite, choice
-from .treebank import Relations, RightFirst, Unattached, make_loader
-
-Loaded = list[tuple[Document, Tree]]
+from .treebank import MaxTrain, Relations, RightFirst, SkipInvalid, Text, Unattached, make_loader
 
 
 def convert(
@@ -35,19 +23,9 @@ def convert(
     relations: Relations = "",
     unattached: Unattached = "keep",
     right_first: RightFirst = False,
-    text: Annotated[
-        str,
-        typer.Option(
-            help="For spacy, json and conllu: the 'raw' text if the treebank has it, or the 'tree' "
-            "files' own, which is often tokenised."
-        ),
-    ] = "raw",
-    max_train: Annotated[
-        int, typer.Option(min=0, help="Keep only so many training documents (0: all).")
-    ] = 0,
-    skip_invalid: Annotated[
-        bool, typer.Option("--skip-invalid", help="Go on without malformed files.")
-    ] = False,
+    text: Text = "raw",
+    max_train: MaxTrain = 0,
+    skip_invalid: SkipInvalid = False,
     encoding: Encoding = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -62,106 +40,19 @@ def convert(
     if is_file and to != formats.format_of(output):
         raise ValueError(f"--to is {to}, but the output is named {output.name}. Change one.")
     if all(formats.format_of(path) in SEGMENTATIONS and path.is_file() for path in inputs):
-        return _convert_segmentations(inputs, output if is_file else None, encoding, overwrite)
+        file = output if is_file else None
+        return conversion.convert_segmentations(inputs, file, encoding, overwrite)
 
-    wants_raw = choice(text, ("raw", "tree"), "--text") == "raw" and to in (
-        "spacy",
-        "json",
-        "conllu",
+    holds_text = to in ("spacy", "json", "conllu")
+    wants_raw = choice(text, ("raw", "tree"), "--text") == "raw" and holds_text
+    conversion.convert(
+        inputs,
+        output,
+        to,
+        make_loader(encoding, relations, unattached, right_first, wants_raw),
+        lang=lang,
+        is_file=is_file,
+        max_train=max_train,
+        skip_invalid=skip_invalid,
+        overwrite=overwrite,
     )
-    loader = make_loader(encoding, relations, unattached, right_first, wants_raw)
-    loader.skip_masked = to == "spacy"
-    notes, loaded = Notes(), Loaded()
-    treebanks = [layout.find(path) for path in inputs if path.is_dir()]
-    if named := [path for path in inputs if not path.is_dir()]:
-        treebanks.append(layout.of_files(named))
-    for treebank in treebanks:
-        if to == "spacy" and not is_file:
-            layout.assign_splits(treebank)
-        for cause, names in treebank.skipped.items():
-            notes.skip(cause, names)
-        loaded += load_all(treebank.documents, loader, notes, skip_invalid=skip_invalid)
-    if max_train:
-        train = [document for document, _ in loaded if document.split == "train"]
-        surplus = sorted(train, key=lambda doc: layout.stable_hash(doc, "train"))[max_train:]
-        notes.skip("beyond --max-train", (document.name for document in surplus))
-        loaded = [pair for pair in loaded if pair[0] not in surplus]
-    if not loaded:
-        notes.show()
-        raise ValueError(f"Found no usable tree ({', '.join(formats.FORMATS)}) in {inputs[0]}.")
-
-    files = _plan(loaded, output, to, is_file)
-    check_free(files, overwrite)
-    if to == "spacy":
-        _write_docs(files, lang)
-    else:
-        contents = {path: _dumps(path, group, to, notes) for path, group in files.items()}
-        for path, content in contents.items():
-            write_text(path, content)
-    _summarise(loaded)
-    notes.show()
-
-
-def _plan(loaded: Loaded, output: Path, to: str, is_file: bool) -> dict[Path, Loaded]:
-    """The documents of each output file. A folder of trees keeps the input's subfolders."""
-    common = os.path.commonpath([document.path.absolute().parent for document, _ in loaded])
-    files: dict[Path, Loaded] = {}
-    for document, tree in loaded:
-        folder = document.path.absolute().parent.relative_to(common)
-        name = document.split if to == "spacy" else folder / layout.stem(document.path)
-        files.setdefault(output if is_file else output / f"{name}.{to}", []).append(
-            (document, tree)
-        )
-    for path, group in files.items():
-        if len(group) > 1 and to in formats.FORMATS:
-            raise ValueError(
-                f"{group[0][0].path} and {group[1][0].path} would both become {path}, which holds "
-                "one tree. Name a folder as the output, or convert them apart."
-            )
-    return files
-
-
-def _dumps(path: Path, group: Loaded, to: str, notes: Notes) -> str:
-    for document, _ in group if to in SEGMENTATIONS else []:
-        notes.about(document.name)(f"{to} holds the EDUs, and has no place for the tree")
-    with naming(path):
-        if to in SEGMENTATIONS:
-            return disrpt.dumps({doc.name: tree for doc, tree in group}, sentences=to == "conllu")
-        return formats.dumps(group[0][1], to, notes.about(group[0][0].name))
-
-
-def _write_docs(files: dict[Path, Loaded], lang: str) -> None:
-    from spacy.tokens import DocBin
-
-    from ..training.corpus import reference_doc
-    from ..workflows.pipelines import blank
-
-    nlp = blank(lang)
-    for path, group in files.items():
-        docs = DocBin(store_user_data=True, docs=(reference_doc(nlp, tree) for _, tree in group))
-        with replacing(path) as scratch:
-            docs.to_disk(scratch)
-
-
-def _convert_segmentations(
-    inputs: list[Path], output: Path | None, encoding: str | None, overwrite: bool
-) -> None:
-    if output is None or formats.format_of(output) not in SEGMENTATIONS or len(inputs) > 1:
-        raise ValueError(
-            f"{inputs[0]} holds EDUs but no trees, so it converts only to one .tok or .conllu "
-            "file. `spacy rst parse` builds trees over its EDUs."
-        )
-    check_free([output], overwrite)
-    documents = disrpt.read_segmentation(inputs[0], encoding=encoding)
-    disrpt.write_segmentation(documents, output)
-    say(f"Wrote the tokens and EDUs of {len(documents)} documents; other columns were left out.")
-
-
-def _summarise(loaded: Loaded) -> None:
-    rows = []
-    for split in (*layout.SPLITS, None):
-        if trees := [tree for document, tree in loaded if document.split == split]:
-            used = Counter(str(node.relation).casefold() for tree in trees for node in tree.nodes())
-            rows.append((split or "all", len(trees), sum(len(t.edus) for t in trees), len(used)))
-    header = ("", "documents", "EDUs", "relations")
-    say(table(rows, header=header, aligns=("l", "r", "r", "r")).strip("\n"))

@@ -9,7 +9,7 @@ from ..files import check_free
 from ..workflows.pipelines import load_pipeline
 from ..workflows.reporting import say
 from .console import Overwrite
-from .pipeline import Device, read_settings
+from .pipeline import Device, KeepTokens, read_settings
 
 Trained = Annotated[Path, typer.Argument(help="The folder that `spacy train` wrote.")]
 
@@ -28,28 +28,16 @@ def download(
 def calibrate(
     pipeline: Trained,
     dev: Annotated[Path, typer.Argument(help="A .spacy file that training did not learn from.")],
-    keep_tokens: Annotated[
-        bool, typer.Option(help="Parse the file's own tokens, for a mix of languages.")
+    keep_tokens: KeepTokens = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a fit even with one on doubtful trees.")
     ] = False,
     device: Device = None,
 ) -> None:
     """Fit a trained pipeline's `node.confidence`, and store the fit in it."""
-    from ..training.corpus import make_example, read_docs
+    from ..workflows.calibration import calibrate
 
-    folder = pipeline / "model-best" if (pipeline / "model-best").is_dir() else pipeline
-    if not (folder / "config.cfg").is_file():
-        raise FileNotFoundError(f"{pipeline} holds no trained pipeline: it has no config.cfg.")
-    nlp, parser = load_pipeline(str(folder), "xx", read_settings(None, device))
-    examples = [
-        make_example(nlp, doc, keep_tokens=keep_tokens) for doc in read_docs(dev, nlp.vocab)
-    ]
-    with nlp.select_pipes(disable=parser.name):
-        docs = nlp.pipe(example.predicted for example in examples)
-        for example, doc in zip(examples, docs, strict=True):
-            example.predicted = doc
-    parser.calibrate(examples)
-    parser.to_disk(folder / parser.name)
-    say(f"Calibrated {folder} on {len(examples)} documents.")
+    calibrate(pipeline, dev, read_settings(None, device), keep_tokens=keep_tokens, force=force)
 
 
 def export(

@@ -14,6 +14,10 @@ Model = Annotated[
 ]
 Lang = Annotated[str, typer.Option(help="The text's language, unless --model is a pipeline.")]
 Device = Annotated[str | None, typer.Option(help="Where to run, such as cuda:0.")]
+GpuId = Annotated[int, typer.Option(help="The number of a CUDA GPU, or -1 for the CPU.")]
+KeepTokens = Annotated[
+    bool, typer.Option(help="Use the corpus's own tokens, for a mix of languages.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", help="A setting of the component, such as beam_width=5. Repeatable."),

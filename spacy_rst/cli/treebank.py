@@ -24,6 +24,17 @@ Unattached = Annotated[
 RightFirst = Annotated[
     bool, typer.Option("--right-first", help="Attach right satellites before left ones.")
 ]
+Text = Annotated[
+    str,
+    typer.Option(
+        help="For spacy, json and conllu: the 'raw' text if the treebank has it, or the 'tree' "
+        "files' own, which is often tokenised."
+    ),
+]
+MaxTrain = Annotated[
+    int, typer.Option(min=0, help="Keep only so many training documents (0: all).")
+]
+SkipInvalid = Annotated[bool, typer.Option("--skip-invalid", help="Go on without malformed files.")]
 
 
 def make_loader(

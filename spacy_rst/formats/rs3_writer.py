@@ -30,7 +30,7 @@ def write(tree: Tree, *, rs4: bool = False) -> str:
             # On a multinuc of its own relation, a satellite would read as one more nucleus.
             if nucleus.nuclearity == "NN" and str(nucleus.relation).lower() == relation.lower():
                 target = len(ids) + len(wrappers) + 1
-                wrappers.append(f'\t\t<group id="{target}" type="span"{links[nucleus]}/>')
+                wrappers.append(f'<group id="{target}" type="span"{links[nucleus]}/>')
                 links[nucleus] = _link(target, "span")
             links[node.satellite] = _link(target, relation)
     declared = {
@@ -38,28 +38,19 @@ def write(tree: Tree, *, rs4: bool = False) -> str:
         for nuclearity, relation in map(split_label, tree.labels)
         if relation != UNATTACHED or any(node.relation == relation for node in groups)
     }
-    lines = [
-        '<?xml version="1.0" encoding="UTF-8"?>',
-        "<rst>",
-        "\t<header>",
-        "\t\t<relations>",
-        *(f'\t\t\t<rel name={quoteattr(name)} type="{kind}"/>' for name, kind in sorted(declared)),
-        "\t\t</relations>",
-        "\t</header>",
-        "\t<body>",
-        *(
-            f'\t\t<segment id="{ids[edu]}"{links.get(edu, "")}>'
-            f"{escape(' '.join(edu.text.split()))}</segment>"
-            for edu in edus
-        ),
-        *(
-            f'\t\t<group id="{ids[node]}" '
-            f'type="{"multinuc" if node.nuclearity == "NN" else "span"}"{links.get(node, "")}/>'
-            for node in groups
-        ),
-        *wrappers,
-        *(["\t\t<secedges/>", "\t\t<signals/>"] if rs4 else []),
-        "\t</body>",
-        "</rst>",
+    relations = [f'<rel name={quoteattr(name)} type="{kind}"/>' for name, kind in sorted(declared)]
+    body = [
+        f'<segment id="{ids[edu]}"{links.get(edu, "")}>'
+        f"{escape(' '.join(edu.text.split()))}</segment>"
+        for edu in edus
     ]
+    for node in groups:
+        kind = "multinuc" if node.nuclearity == "NN" else "span"
+        body.append(f'<group id="{ids[node]}" type="{kind}"{links.get(node, "")}/>')
+    body += wrappers + (["<secedges/>", "<signals/>"] if rs4 else [])
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<rst>", "\t<header>", "\t\t<relations>"]
+    lines += [f"\t\t\t{line}" for line in relations]
+    lines += ["\t\t</relations>", "\t</header>", "\t<body>"]
+    lines += [f"\t\t{line}" for line in body]
+    lines += ["\t</body>", "</rst>"]
     return NOT_XML.sub(" ", "\n".join(lines)) + "\n"

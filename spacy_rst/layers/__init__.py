@@ -1,1 +1,4 @@
 """The Thinc models that a config names: encoders, and the wrapper around a network."""
+
+#: Marks, in `Doc.user_data`, a treebank's text. The cache takes those and the training texts alone.
+FROM_CORPUS = "rst_from_corpus"

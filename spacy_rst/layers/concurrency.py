@@ -3,11 +3,19 @@
 import functools
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-#: Held while anything loads, so that threads which parse at once load it once.
-LOADING = threading.RLock()
+_LOCK = threading.RLock()
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Threads that parse at once load things once, and as weights that can still be trained."""
+    with _LOCK, torch.inference_mode(False), torch.no_grad():
+        yield
 
 
 @functools.cache

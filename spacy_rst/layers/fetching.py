@@ -1,25 +1,33 @@
 """Finding a transformer on this machine, or downloading it."""
 
-import functools
 import sys
 from pathlib import Path
 
 _FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.*", "merges.txt", "*.model"]
 
 
-@functools.cache
 def locate(name: str, revision: str | None) -> Path:
     """The folder of a transformer: `name` itself, the hub's cache, or a fresh download."""
+    is_path = name.startswith((".", "~")) or Path(name).is_absolute() or Path(name).is_dir()
+    return check_folder(name) if is_path else _from_hub(name, revision)
+
+
+def check_folder(path: str) -> Path:
+    folder = Path(path).expanduser().absolute()
+    if not _is_whole(folder):
+        needs = "config.json, model.safetensors and tokenizer files"
+        cause = f"needs {needs}" if folder.is_dir() else f"is missing. It needs {needs}"
+        raise OSError(
+            f"The encoder folder {folder} {cause}. `spacy rst download` prints the path of a "
+            "folder that has them."
+        )
+    return folder
+
+
+def _from_hub(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
-    if Path(name).is_dir():
-        if not _is_whole(Path(name)):
-            raise OSError(
-                f"The encoder folder {name} needs config.json, model.safetensors and tokenizer "
-                "files. `spacy rst download` prints the path of a folder that has them."
-            )
-        return Path(name)
     try:
         try:
             cached = snapshot_download(

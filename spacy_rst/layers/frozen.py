@@ -3,182 +3,122 @@
 Low-rank adapters can learn beside the frozen weights. Without them, training can use a cache.
 """
 
-import hashlib
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from spacy.tokens import Doc
-from thinc.api import Model, get_torch_default_device, torch2xp
+from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats2d
 from torch import Tensor
 
-from ..files import replacing
 from ..nn.encoder import adapters
 from ..nn.encoder.transformer import pool_pieces
 from ..tree.spacing import normalize_space, positions
-from . import concurrency, fetching, loading
+from . import FROM_CORPUS, loading
+from .transformer import MAX_PIECES, FrozenTransformer, Runtime
 
-
-@dataclass
-class Runtime:
-    """How an encoder runs. None of this is saved with a model."""
-
-    device: torch.device | None = None
-    precision: str = "full"
-    path: str | None = None
-    cache: Path | None = None
-
-
-@dataclass
-class FrozenTransformer:
-    """A transformer by name. Its weights stay in the hub's cache, never in a pipeline."""
-
-    name: str
-    revision: str | None
-    layers: list[int]
-    window: int
-    context: int
-    adapter_rank: int = 0
-    runtime: Runtime = field(default_factory=Runtime)
-
-    @property
-    def folder(self) -> Path:
-        with concurrency.LOADING:
-            return fetching.locate(self.runtime.path or self.name, self.revision)
-
-    def split(self, text: str) -> tuple[Tensor, Tensor]:
-        """The ids of a text's pieces, (pieces,), and their positions, (pieces, 2)."""
-        with concurrency.LOADING:
-            tokenizer = loading.load_tokenizer(self.folder).backend_tokenizer
-        pieces = tokenizer.encode(text, add_special_tokens=False)
-        spans = positions(text)[np.array(pieces.offsets, dtype=int).reshape(-1, 2)]
-        return torch.tensor(pieces.ids, dtype=torch.long), torch.from_numpy(spans)
-
-    def encode(
-        self,
-        ids: list[Tensor],
-        *,
-        precision: str,
-        mix: Tensor | None,
-        adapted: Tensor | None = None,
-    ) -> list[Tensor]:
-        """adapted: the adapters' weights. They are merged, unless they need a gradient."""
-        device = self.runtime.device or get_torch_default_device()
-        precision = loading.fastest_precision(device) if precision == "auto" else precision
-        settings = (self.folder, max(self.layers), device, precision)
-        with concurrency.LOADING:
-            if adapted is not None and adapted.requires_grad:
-                transformer = loading.load_trainable(*settings)
-                adapters.attach(transformer.model, adapted.to(device))
-            else:
-                merged = b"" if adapted is None else adapted.numpy().tobytes()
-                transformer = loading.load_transformer(*settings, merged)
-        return transformer.encode(
-            ids, layers=self.layers, size=self.window, context=self.context, mix=mix
-        )
-
-    def layer_states(self, text: str, ids: Tensor) -> Tensor:
-        """A text's (pieces, layers, width) at full precision, through the cache if there is one."""
-        if self.runtime.cache is None:
-            return self.encode([ids], precision="full", mix=None)[0]
-        path = self.runtime.cache / f"{self._cache_key(text)}.npy"
-        if not path.exists():
-            states = self.encode([ids], precision="full", mix=None)[0]
-            with replacing(path) as scratch, scratch.open("wb") as file:
-                np.save(file, states.half().cpu().numpy())
-        return torch.from_numpy(np.load(path)).float()
-
-    def _cache_key(self, text: str) -> str:
-        # A hub snapshot's folder is named by its commit. A local one can change in place.
-        folder = self.folder
-        is_local = Path(self.runtime.path or self.name).is_dir()
-        files = sorted(folder.iterdir()) if is_local else []
-        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        key = [text, self.name, folder.name, stamps, self.layers, self.window, self.context]
-        return hashlib.sha256(json.dumps(key).encode()).hexdigest()
+NAME = "frozen_transformer"
 
 
 def build_frozen_transformer(
     name: str,
-    revision: str | None,
-    layers: list[int],
+    revision: str | None = None,
+    layers: list[int] | None = None,
     window: int = 446,
     context: int = 32,
     adapter_rank: int = 0,
 ) -> Model[list[Doc], list[Floats2d]]:
+    """Its parameters are `mix` and, under their own names, the adapters' matrices."""
     if adapter_rank < 0:
         raise ValueError(f"`adapter_rank` must be 0 or more, not {adapter_rank}.")
-    transformer = FrozenTransformer(name, revision, list(layers), window, context, adapter_rank)
+    transformer = FrozenTransformer(name, revision, layers, window, context, adapter_rank)
     return Model(
-        "frozen_transformer",
+        NAME,
         _forward,
         init=_initialize,
         dims={"nO": None},
-        params=dict.fromkeys(["mix", "adapters"] if adapter_rank else ["mix"]),
+        params={"mix": None},
         attrs={"transformer": transformer},
     )
 
 
 def frozen_transformers(model: Model) -> list[FrozenTransformer]:
     """Every frozen transformer inside a model."""
-    return [node.attrs["transformer"] for node in model.walk() if node.name == "frozen_transformer"]
+    return [node.attrs["transformer"] for node in model.walk() if node.name == NAME]
+
+
+def set_runtime(model: Model, runtime: Runtime) -> None:
+    for node in model.walk():
+        if node.name == NAME:
+            node.attrs["transformer"] = replace(node.attrs["transformer"], runtime=runtime)
 
 
 def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
-    from transformers import AutoConfig
-
     transformer = model.attrs["transformer"]
-    model.set_dim("nO", AutoConfig.from_pretrained(transformer.folder).hidden_size)
+    folder, depth = transformer.folder, max(transformer.layers)
+    model.set_dim("nO", loading.read_config(folder, depth).hidden_size)
     model.set_param("mix", model.ops.alloc1f(len(transformer.layers)))
-    if transformer.adapter_rank:
-        layers = loading.read_layers(transformer.folder, max(transformer.layers))
-        model.set_param(
-            "adapters", _to_thinc(model, adapters.initial(layers, transformer.adapter_rank))
-        )
+    if rank := transformer.adapter_rank:
+        for name, matrix in adapters.initial(loading.outline(folder, depth), rank).items():
+            model.set_param(name, _to_thinc(model, matrix))
 
 
-def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+def token_vectors(
+    model: Model, docs: list[Doc], is_train: bool
+) -> tuple[list[Tensor], Callable[[], None]]:
+    """Each Doc's (tokens, width), on the transformer's device.
+
+    After PyTorch's backward pass, the callback hands the parameters' gradients to Thinc.
+    """
     transformer: FrozenTransformer = model.attrs["transformer"]
-    weights = {
-        name: torch.tensor(model.ops.to_numpy(model.get_param(name)), requires_grad=is_train)
-        for name in model.param_names
-    }
+    weights = {name: xp2torch(model.get_param(name), is_train) for name in model.param_names}
+    adapted = {name: weight for name, weight in weights.items() if name != "mix"}
     raw_texts = [doc.text for doc in docs]
+    spans = [doc.to_array(["IDX", "LENGTH"]).astype(int) for doc in docs]
+    if (longest := max(each[:, 1].max(initial=0) for each in spans)) > MAX_PIECES:
+        raise ValueError(
+            f"This text has a token of {longest:,} characters, and the encoder reads up to "
+            f"{MAX_PIECES:,} word pieces. Take out what is not prose."
+        )
     texts = [normalize_space(text) for text in raw_texts]
     ids, pieces = zip(*map(transformer.split, texts), strict=True)
 
     def by_token(n: int, states: Tensor) -> Tensor:
-        spans = docs[n].to_array(["IDX", "LENGTH"]).astype(int).cumsum(1)
-        tokens = torch.from_numpy(positions(raw_texts[n])[spans])
+        tokens = torch.from_numpy(positions(raw_texts[n])[spans[n].cumsum(1)])
         return pool_pieces(states, pieces=pieces[n], tokens=tokens)
 
     with torch.set_grad_enabled(is_train):
-        mix, adapted = weights["mix"].softmax(0), weights.get("adapters")
-        if adapted is None and (is_train or transformer.runtime.cache):
-            unmixed = (
-                by_token(n, transformer.layer_states(t, ids[n])) for n, t in enumerate(texts)
-            )
-            outputs = [torch.einsum("tlw,l->tw", rows, mix.to(rows.device)) for rows in unmixed]
+        mix = weights["mix"].to(transformer.device).softmax(0)
+        is_dev = transformer.runtime.cache and all(FROM_CORPUS in doc.user_data for doc in docs)
+        if (is_train or is_dev) and not transformer.adapter_rank:
+            unmixed = map(transformer.layer_states, texts, ids)
+            outputs = [torch.einsum("tlw,l->tw", by_token(*n), mix) for n in enumerate(unmixed)]
         else:
             precision = transformer.runtime.precision
             mixed = transformer.encode(list(ids), precision=precision, mix=mix, adapted=adapted)
             outputs = [by_token(n, states) for n, states in enumerate(mixed)]
 
-    def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
-        device = outputs[0].device
-        torch.autograd.backward(outputs, [torch.as_tensor(d, device=device) for d in d_outputs])
+    def hand_over() -> None:
         for name, weight in weights.items():
             assert weight.grad is not None
             model.inc_grad(name, _to_thinc(model, weight.grad))
+
+    return outputs, hand_over
+
+
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:
+    """For Thinc's combinators. A parser that has this layer as its encoder takes the tensors."""
+    outputs, hand_over = token_vectors(model, docs, is_train)
+
+    def backprop(d_outputs: list[Floats2d]) -> list[Doc]:
+        torch.autograd.backward(outputs, [xp2torch(d, device=outputs[0].device) for d in d_outputs])
+        hand_over()
         return []
 
     return [_to_thinc(model, rows) for rows in outputs], backprop
 
 
 def _to_thinc(model: Model, tensor: Tensor) -> Any:
-    return torch2xp(tensor, ops=model.ops)
+    return torch2xp(tensor.detach(), ops=model.ops)

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from ..nn.encoder import adapters, int8
+from ..nn.encoder.adapters import Adapters
 from ..nn.encoder.transformer import WindowedTransformer
 
 
@@ -30,47 +31,61 @@ def fastest_precision(device: torch.device) -> str:
     return "int8" if device.type == "cpu" and int8.is_supported() else "full"
 
 
-# Bounded, because training brings new adapters to every evaluation.
-@functools.lru_cache(maxsize=8)
-def load_transformer(
-    folder: Path, depth: int, device: torch.device, precision: str, merged: bytes = b""
+def load_merged(
+    folder: Path, depth: int, device: torch.device, precision: str, adapted: Adapters, rank: int
 ) -> WindowedTransformer:
-    """The lowest `depth` layers of a transformer. All pipelines in a process share them.
-
-    merged: adapters to add into the weights, as 32-bit floats.
-    """
-    model = read_layers(folder, depth)
-    if merged:
-        adapters.merge(model, torch.frombuffer(bytearray(merged), dtype=torch.float32))
+    """The lowest `depth` layers of a transformer, with adapters added into their weights."""
+    model = _read_layers(folder, depth)
+    if rank:
+        adapters.check(model, adapted, rank)
+        adapters.merge(model, adapted)
     if precision == "int8":
         int8.quantize(model)
     dtype = torch.float16 if precision == "half" else torch.float32
     return _windowed(folder, model.to(device, dtype))
 
 
-@functools.cache
 def load_trainable(
-    folder: Path, depth: int, device: torch.device, precision: str
+    folder: Path, depth: int, device: torch.device, precision: str, adapted: Adapters, rank: int
 ) -> WindowedTransformer:
     """The same layers, ready for `adapters.attach`."""
-    transformer = _windowed(folder, read_layers(folder, depth).to(device))
+    transformer = _windowed(folder, _read_layers(folder, depth).to(device))
+    adapters.check(transformer.model, adapted, rank)
     adapters.make_trainable(transformer.model, int8=precision == "int8")
     return transformer
 
 
-def read_layers(folder: Path, depth: int) -> torch.nn.Module:
-    from transformers import AutoConfig, AutoModel
+def read_config(folder: Path, depth: int | None = None) -> Any:
+    from transformers import AutoConfig
+
+    config = AutoConfig.from_pretrained(folder, local_files_only=True)
+    if depth and depth > config.num_hidden_layers:
+        raise ValueError(
+            f"The encoder in {folder} has {config.num_hidden_layers} layers, but `layers` asks "
+            f"for layer {depth}. Choose lower ones, or set `layers` to null."
+        )
+    config.num_hidden_layers = depth or config.num_hidden_layers
+    return config
+
+
+def outline(folder: Path, depth: int) -> torch.nn.Module:
+    """The layers' names and shapes, without their weights."""
+    from transformers import AutoModel
+
+    with _quiet(), torch.device("meta"):
+        return AutoModel.from_config(read_config(folder, depth))
+
+
+def _read_layers(folder: Path, depth: int) -> torch.nn.Module:
+    from transformers import AutoModel
 
     with _quiet(), torch.random.fork_rng(devices=[]):
-        config = AutoConfig.from_pretrained(folder, local_files_only=True)
-        if depth > config.num_hidden_layers:
-            raise ValueError(
-                f"The encoder in {folder} has {config.num_hidden_layers} layers, but `layers` "
-                f"asks for layer {depth}. Choose lower ones."
-            )
-        config.num_hidden_layers = depth
         return AutoModel.from_pretrained(
-            folder, config=config, local_files_only=True, use_safetensors=True, dtype=torch.float32
+            folder,
+            config=read_config(folder, depth),
+            local_files_only=True,
+            use_safetensors=True,
+            dtype=torch.float32,
         )
 
 

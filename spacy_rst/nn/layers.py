@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+#: cuDNN refuses a longer sequence.
+MAX_LSTM_STEPS = 65_535
+
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
     """From rows, (..., texts, n, width), pick index, (texts, m): (..., texts, m, width)."""
@@ -69,6 +72,15 @@ class BiLSTM(nn.Module):
         mirror = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
         for forward, backward in zip(self.forwards, self.backwards, strict=True):
             rows = self.dropout(rows)
-            backward_states = take(backward(take(rows, mirror))[0], mirror)
-            rows = torch.cat([forward(rows)[0], backward_states], dim=2)
+            backward_states = take(run_lstm(backward, take(rows, mirror)), mirror)
+            rows = torch.cat([run_lstm(forward, rows), backward_states], dim=2)
         return rows
+
+
+def run_lstm(lstm: nn.Module, rows: Tensor) -> Tensor:
+    """A one-way LSTM's states over rows, (texts, n, inputs), of any length."""
+    state, outputs = None, []
+    for part in rows.split(MAX_LSTM_STEPS, dim=1):
+        output, state = lstm(part, state)
+        outputs.append(output)
+    return outputs[0] if len(outputs) == 1 else torch.cat(outputs, dim=1)

@@ -11,6 +11,10 @@ Floats = NDArray[np.float64]
 _FEATURES = 15
 #: Before calibration, the confidence is the first feature: the network's own probability.
 UNCALIBRATED = (1.0, *[0.0] * (_FEATURES - 1))
+#: A fit on fewer nodes follows the luck of a few documents.
+MIN_NODES = 500
+#: No parser gets this share of an independent annotation's nodes right.
+MAX_AGREEMENT = 0.7
 
 
 def features(parse: Parse) -> Floats:
@@ -63,6 +67,22 @@ def fit(rows: Floats, is_right: Sequence[bool]) -> list[float]:
         hessian = (rows.T * chances * (1 - chances)) @ rows + np.eye(len(prior))
         weights = weights - np.linalg.solve(hessian, gradient)
     return weights.round(6).tolist()
+
+
+def doubt(is_right: Sequence[bool]) -> str | None:
+    """Why a fit to these nodes should not be trusted, if there is a reason."""
+    if len(is_right) < MIN_NODES:
+        return f"the dev trees have {len(is_right)} nodes, and a fit needs {MIN_NODES}"
+    return too_close(float(np.mean(is_right)))
+
+
+def too_close(agreement: float) -> str | None:
+    if agreement <= MAX_AGREEMENT:
+        return None
+    return (
+        f"the model agrees with {agreement:.0%} of the dev trees' nodes, so they look like its own "
+        "output or its training data"
+    )
 
 
 def _log_odds(log_probs: Floats) -> Floats:

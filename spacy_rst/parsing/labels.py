@@ -10,16 +10,16 @@ from ..tree.relations import join_label
 def collect_labels(trees: Iterable[Tree]) -> list[str]:
     """The labels that some trees use. Of spellings that differ in letter case, one is kept."""
     used = (join_label(n, r) for tree in trees for _, _, n, r, _ in tree.units if n and r)
-    return _distinct(sorted(set(used)))
+    return distinct(sorted(set(used)))
 
 
 def adapt_labels(known: Sequence[str], needed: Sequence[str]) -> list[str]:
     """Extend the known labels if a treebank mostly shares them, and otherwise replace them."""
     shared = {label.casefold() for label in known} & {label.casefold() for label in needed}
-    return _distinct([*known, *needed]) if 2 * len(shared) > len(needed) else list(needed)
+    return distinct([*known, *needed]) if 2 * len(shared) > len(needed) else list(needed)
 
 
-def _distinct(labels: Sequence[str]) -> list[str]:
+def distinct(labels: Sequence[str]) -> list[str]:
     first: dict[str, str] = {}
     for label in labels:
         first.setdefault(label.casefold(), label)

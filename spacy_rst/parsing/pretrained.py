@@ -2,13 +2,19 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import safetensors
+import srsly
+
 from ..files import replacing
 
-VERSION = 1
+#: Format 2 names each adapter. `layers.migration` reads those of format 1.
+VERSION = 2
 SHIPPED = Path(__file__).parent.parent / "models"
 CONFIG, NETWORK, ENCODER = "config.json", "network.safetensors", "encoder.msgpack"
 
@@ -24,18 +30,26 @@ class SavedModel:
     encoder: bytes
 
     @classmethod
-    def from_files(cls, files: dict[str, bytes]) -> "SavedModel":
-        config = json.loads(files[CONFIG])
-        if config["version"] > VERSION:
+    def from_files(cls, files: dict[str, bytes], folder: Path = Path()) -> "SavedModel":
+        with _reading(folder / CONFIG):
+            config = json.loads(files[CONFIG])
+            version = int(config.pop("version"))
+        if version > VERSION:
             raise ValueError(
-                f"This model is saved in format {config['version']}, and this spacy-rst reads up "
-                f"to format {VERSION}. Upgrade spacy-rst."
+                f"This model is saved in format {version}, and this spacy-rst reads up to format "
+                f"{VERSION}. Upgrade spacy-rst."
             )
+        if "labels" in config:  # Otherwise it was saved before it had weights.
+            with _reading(folder / NETWORK):
+                safetensors.deserialize(files[NETWORK])
+            with _reading(folder / ENCODER):
+                srsly.msgpack_loads(files[ENCODER]).keys()
         return cls(config, files[NETWORK], files[ENCODER])
 
     @classmethod
     def read(cls, folder: Path) -> "SavedModel":
-        return cls.from_files({n: (folder / n).read_bytes() for n in (CONFIG, NETWORK, ENCODER)})
+        files = {name: (folder / name).read_bytes() for name in (CONFIG, NETWORK, ENCODER)}
+        return cls.from_files(files, folder)
 
     def files(self) -> dict[str, bytes]:
         config = json.dumps({"version": VERSION, **self.config}, indent=1) + "\n"
@@ -47,14 +61,28 @@ class SavedModel:
                 scratch.write_bytes(content)
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each format's library has errors of its own.
+        raise ValueError(
+            f"The model file {path} is damaged ({error}). Copy or install the model again."
+        ) from error
+
+
+def saved_labels(folder: Path) -> tuple[str, ...]:
+    """A model's labels, without its weights."""
+    with _reading(folder / CONFIG):
+        return tuple(json.loads((folder / CONFIG).read_bytes()).get("labels", ()))
+
+
 def shipped_names() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED.glob(f"*/{NETWORK}"))
 
 
-def find(pretrained: str, lang: str) -> Path:
+def find(pretrained: str) -> Path:
     """The folder of a shipped model, an exported one, or the parser in a trained pipeline."""
-    if pretrained == "auto":
-        pretrained = _choose(lang)
     if pretrained in shipped_names():
         return SHIPPED / pretrained
     folder = Path(pretrained).expanduser()
@@ -68,7 +96,8 @@ def find(pretrained: str, lang: str) -> Path:
     )
 
 
-def _choose(lang: str) -> str:
+def choose(lang: str) -> str:
+    """The shipped model that "auto" means."""
     if lang in shipped_names():
         return lang
     if "xx" not in shipped_names():

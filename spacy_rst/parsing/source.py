@@ -8,6 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from spacy.tokens import Doc, Span
 
+from ..layers.wrapper import Passage
 from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Gold, Marks, Parse, Split
 from ..tree import Tree, Unit, spacing
 from ..tree.relations import join_label, split_label
@@ -41,7 +42,10 @@ class Source:
         kinds[self._boundaries_at([0, *paragraphs, len(self.text)])] = PARAGRAPH
         return kinds
 
-    def layout(self, *, edus_key: str | None, blocks_key: str | None) -> Marks:
+    def passage(self, *, edus_key: str | None, blocks_key: str | None) -> Passage:
+        """The Doc, ready to parse."""
+        if not len(self):
+            return Passage(self.doc, self.rows)
         sentences = sentence_starts(self.doc)
         kinds = self._kinds(sentences)
         edus = None if edus_key is None else self._given_edus(edus_key)
@@ -56,12 +60,13 @@ class Source:
                 )
             depths[start + 1 : end] += 1
             kinds[[start, end]] = kinds[[start, end]].clip(min=SENTENCE)
-        return Marks(
+        marks = Marks(
             kinds=torch.from_numpy(kinds),
             has_sentences=bool(sentences),
             edus=None if edus is None else torch.from_numpy(edus),
             block_depths=torch.from_numpy(depths),
         )
+        return Passage(self.doc, self.rows, marks)
 
     def _spans(self, key: str, setting: str) -> list[tuple[int, int, Span]]:
         if key not in self.doc.spans:
@@ -106,11 +111,13 @@ class Source:
             around.append((end, span))
         return blocks
 
-    def project(self, tree: Tree, labels: Sequence[str]) -> tuple[Marks, Gold]:
-        """A gold tree on these tokens, with its sentences.
+    def project(self, tree: Tree | None, labels: Sequence[str]) -> Passage:
+        """The Doc, ready to learn from: a gold tree on these tokens, with its sentences.
 
         An EDU boundary inside a token moves to the token's end. A node that this empties is lost.
         """
+        if tree is None:
+            return Passage(self.doc, self.rows)
         tree = tree.binarize()
         if tree.text != self.text:
             tree = tree.with_text(self.text)
@@ -124,8 +131,8 @@ class Source:
             label = join_label(str(node.nuclearity), str(node.relation))
             if label.casefold() not in index:
                 raise ValueError(
-                    f"A training tree has the label {label!r}, which the parser lacks. Include "
-                    "that tree in the examples that you pass to `initialize`."
+                    f"A training tree has the label {label!r}, which the parser lacks. Call "
+                    "`add_label`, or include that tree among the examples for `initialize`."
                 )
             if start < split < end:
                 gold.splits.append(Split(start, split, end))
@@ -133,7 +140,9 @@ class Source:
         kinds = self._kinds(tree.sentence_starts)
         edges = [0, *(node.split for node in gold.splits), len(self)]
         kinds[~np.isin(np.arange(len(kinds)), edges)] = PLAIN
-        return Marks(torch.from_numpy(kinds), has_sentences=True), gold
+        return Passage(
+            self.doc, self.rows, Marks(torch.from_numpy(kinds), has_sentences=True), gold
+        )
 
     def boundaries_inside_tokens(self, tree: Tree) -> int:
         starts = spacing.positions(tree.text)[[edu.start_char for edu in tree.edus]]

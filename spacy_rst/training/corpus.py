@@ -12,6 +12,7 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from ..extensions import get_tree, set_tree
+from ..layers import FROM_CORPUS
 from ..tree import Tree
 from ..tree.tokens import edu_spans, own_tokens, sentence_starts
 
@@ -64,6 +65,7 @@ def make_example(
     doc = tokens if uncut else Doc(nlp.vocab, words=words, spaces=spaces)
     if edus_key and tree:
         doc.spans[edus_key] = edu_spans(Tree(tree.text, tree.units, doc=doc))
+    doc.user_data[FROM_CORPUS] = True
     return Example(doc, reference)
 
 
@@ -89,10 +91,10 @@ def create_corpus(
     path: Path | None, edus_key: str | None = None, keep_tokens: bool = False
 ) -> Callable[[Language], Iterable[Example]]:
     """As `spacy.Corpus.v1`, but it can give the parser the gold EDUs or the corpus's tokens."""
-    if path is None:
-        raise ValueError("A corpus has no path. Pass --paths.train and --paths.dev.")
 
     def read(nlp: Language) -> Iterator[Example]:
+        if path is None:
+            raise ValueError("A corpus has no path. Pass --paths.train and --paths.dev.")
         for reference in read_docs(Path(path), nlp.vocab):
             yield make_example(nlp, reference, edus_key=edus_key, keep_tokens=keep_tokens)
 

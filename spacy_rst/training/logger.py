@@ -2,16 +2,21 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import IO, Any
 
+import srsly
 from spacy.language import Language
 from spacy.util import registry
 from tqdm import tqdm
 
 
 @registry.loggers("spacy-rst.EpochLogger.v1")
-def create_logger() -> Callable[..., tuple[Callable, Callable]]:
-    """A progress bar, and a row of losses and dev scores for each evaluation."""
+def create_logger(path: Path | None = None) -> Callable[..., tuple[Callable, Callable]]:
+    """A progress bar, and a row of losses and dev scores for each evaluation.
+
+    path: a file to which each row is also added, as a line of JSON.
+    """
 
     def setup(
         nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
@@ -34,14 +39,16 @@ def create_logger() -> Callable[..., tuple[Callable, Callable]]:
             if info["step"] == 0 or set(info["losses"]) - set(losses):
                 losses[:] = info["losses"]
                 write(["epoch", "minutes", *losses, *scores])
-            write(
-                [
-                    info["epoch"] + (info["step"] > 0),
-                    f"{info['seconds'] / 60:.1f}",
-                    *(f"{info['losses'].get(name, 0):.1f}" for name in losses),
-                    *(f"{100 * info['other_scores'].get(name, 0):.1f}" for name in scores),
-                ]
-            )
+            row = {
+                "epoch": info["epoch"] + (info["step"] > 0),
+                "seconds": info["seconds"],
+                "losses": {name: float(info["losses"].get(name, 0)) for name in losses},
+                "scores": {name: float(info["other_scores"].get(name) or 0) for name in scores},
+            }
+            figures = list(row["losses"].values()) + [100 * f for f in row["scores"].values()]
+            write([row["epoch"], *(f"{figure:.1f}" for figure in [row["seconds"] / 60, *figures])])
+            if path:
+                srsly.write_jsonl(path, [row], append=True, append_new_line=False)
             bar.reset(total=bar.n if info["step"] else None)
 
         return log_step, bar.close

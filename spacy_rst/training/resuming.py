@@ -16,7 +16,8 @@ from spacy.util import minibatch, registry
 from thinc.api import Model, Optimizer, get_current_ops
 
 from ..files import replacing
-from ..layers.wrapper import NetworkShim
+from ..layers.optimizing import Key, as_tensor
+from ..layers.shim import NetworkShim
 
 
 def epochs_done(path: Path | None) -> int:
@@ -55,8 +56,7 @@ def create_checkpoint(path: Path) -> Callable[[Language, dict[str, Any]], None]:
         nonlocal epochs
         # Step 0 is empty. It scores the weights, and shows the shims the optimizer.
         if saved and info["step"] == 0:
-            for model, weights in zip(_models(nlp), saved["models"], strict=True):
-                model.from_bytes(weights)
+            _restore_weights(nlp, saved)
         elif saved:
             _restore_learning(nlp, saved)
             saved.clear()
@@ -80,7 +80,7 @@ def _optimizer(nlp: Language) -> Optimizer:
     return next(shim.optimizer for shim in _shims(nlp) if shim.optimizer)
 
 
-def _keys(nlp: Language) -> Iterator[tuple[int, str]]:
+def _keys(nlp: Language) -> Iterator[Key]:
     """The optimizer's key for each parameter. The ids in them change from process to process."""
     for layer in (layer for model in _models(nlp) for layer in model.walk()):
         yield from ((layer.id, name) for name in layer.param_names)
@@ -89,39 +89,55 @@ def _keys(nlp: Language) -> Iterator[tuple[int, str]]:
 
 
 def _read(path: Path | None) -> dict[str, Any]:
-    return srsly.read_msgpack(path) if path and Path(path).exists() else {}
+    saved = srsly.read_msgpack(path) if path and Path(path).exists() else {}
+    if saved and "optimizer" not in saved:
+        raise ValueError(
+            f"Another version of spacy-rst wrote the checkpoint {path}. Finish the run with that "
+            "version, or delete the file to start anew."
+        )
+    return saved
 
 
 def _write(path: Path, nlp: Language, *, epochs: int, steps: int) -> None:
-    optimizer, to_numpy = _optimizer(nlp), get_current_ops().to_numpy
     state = {
         "epochs": epochs,
         "steps": steps,
         "models": [model.to_bytes() for model in _models(nlp)],
         "learners": [shim.save_learner() for shim in _shims(nlp)],
-        "moments": [
-            (
-                n,
-                optimizer.nr_update[key],
-                *map(to_numpy, (optimizer.mom1[key], optimizer.mom2[key])),
-            )
-            for n, key in enumerate(_keys(nlp))
-            if key in optimizer.mom1
-        ],
+        "optimizer": [_optimizer_state(_optimizer(nlp), key) for key in _keys(nlp)],
         "random": torch.get_rng_state().numpy(),
+        "gpu_random": [torch.cuda.get_rng_state(gpu).numpy() for gpu in _gpus(nlp)],
     }
     with replacing(path) as scratch:
         srsly.write_msgpack(scratch, state)
 
 
+def _optimizer_state(optimizer: Optimizer, key: Key) -> tuple[int, dict[str, Any]]:
+    """A parameter's count of updates, and its moments and average."""
+    tables = {name: getattr(optimizer, name) or {} for name in ("mom1", "mom2", "averages")}
+    arrays = {n: as_tensor(table[key]).cpu().numpy() for n, table in tables.items() if key in table}
+    return optimizer.nr_update[key], arrays
+
+
+def _gpus(nlp: Language) -> list[torch.device]:
+    return [shim.device for shim in _shims(nlp) if shim.device.type == "cuda"]
+
+
+def _restore_weights(nlp: Language, saved: dict[str, Any]) -> None:
+    for model, weights in zip(_models(nlp), saved["models"], strict=True):
+        model.from_bytes(weights)
+
+
 def _restore_learning(nlp: Language, saved: dict[str, Any]) -> None:
     for shim, learner in zip(_shims(nlp), saved["learners"], strict=True):
         shim.load_learner(*learner)
-    optimizer, ops, keys = _optimizer(nlp), get_current_ops(), list(_keys(nlp))
-    for n, updates, first, second in saved["moments"]:
-        optimizer.nr_update[keys[n]] = updates
-        optimizer.mom1[keys[n]] = ops.asarray1f(first.copy())
-        optimizer.mom2[keys[n]] = ops.asarray1f(second.copy())
+    optimizer, ops = _optimizer(nlp), get_current_ops()
+    for key, (updates, arrays) in zip(_keys(nlp), saved["optimizer"], strict=True):
+        optimizer.nr_update[key] = updates
+        for name, array in arrays.items():
+            getattr(optimizer, name)[key] = ops.asarray(array.copy())
     for _ in range(saved["steps"]):
         optimizer.step_schedules()
     torch.set_rng_state(torch.tensor(saved["random"]))
+    for gpu, state in zip(_gpus(nlp), saved["gpu_random"], strict=False):
+        torch.cuda.set_rng_state(torch.tensor(state), gpu)

@@ -1,16 +1,24 @@
 """The pipeline that a workflow parses with."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import spacy
 from spacy.language import Language
 
-from ..component import RSTParser
 from ..parsing.pretrained import shipped_names
+
+if TYPE_CHECKING:
+    from ..component import RSTParser
 
 #: The longest text in characters. The parser's own limit, in tokens, comes first.
 MAX_CHARACTERS = 10_000_000
+EDUS_KEY = "edus"
+
+
+def with_edus(parser: "RSTParser", given: bool) -> dict[str, dict[str, Any]]:
+    """The `component_cfg` of `nlp.pipe` that has the parser take `doc.spans[EDUS_KEY]`."""
+    return {parser.name: {"edus_key": EDUS_KEY}} if given else {}
 
 
 def blank(lang: str) -> Language:
@@ -25,8 +33,13 @@ def blank(lang: str) -> Language:
     return nlp
 
 
-def load_pipeline(model: str, lang: str, config: dict[str, Any]) -> tuple[Language, RSTParser]:
-    """A pipeline with a parser that is ready to run. One that lacks a parser gets the default."""
+def device_setting(gpu_id: int) -> dict[str, Any]:
+    return {} if gpu_id < 0 else {"device": f"cuda:{gpu_id}"}
+
+
+def load_pipeline(model: str, lang: str, config: dict[str, Any]) -> tuple[Language, "RSTParser"]:
+    """A pipeline whose parser is ready for raw text. One without a parser gets the default."""
+    config = {"edus_key": None, **config}
     folder = Path(model)
     folder = folder / "model-best" if (folder / "model-best").is_dir() else folder
     if model not in ("auto", *shipped_names()) and spacy.util.is_package(model):

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_rst.layers import fetching, loading
-from spacy_rst.layers.frozen import FrozenTransformer, Runtime
 from spacy_rst.layers.spans import create_byte_spans
+from spacy_rst.layers.transformer import FrozenTransformer, Runtime
 from spacy_rst.nn.encoder import adapters, int8
 from spacy_rst.nn.encoder.transformer import pool_pieces, windows
 
@@ -15,7 +15,7 @@ needs_int8 = pytest.mark.skipif(not int8.is_supported(), reason="needs an x86 CP
 
 
 def frozen(folder, cache=None, **changes):
-    settings = {"layers": [1, 2], "window": 60, "context": 8, **changes}
+    settings = {"chosen_layers": [1, 2], "window": 60, "context": 8, **changes}
     return FrozenTransformer(str(folder), None, **settings, runtime=Runtime(cache=cache))
 
 
@@ -51,23 +51,22 @@ def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision)
 
 
 def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
-    encoder, cpu = frozen(tiny_encoder), torch.device("cpu")
+    encoder = frozen(tiny_encoder, adapter_rank=2)
     ids, generator = encoder.split(TEXT)[0], torch.Generator().manual_seed(0)
-    size = adapters.initial(loading.read_layers(tiny_encoder, 2), rank=2).shape
-    weights = torch.randn(size, generator=generator) / 4
+    shapes = adapters.shapes(loading.outline(tiny_encoder, 2), rank=2)
+    weights = {name: torch.randn(size, generator=generator) / 4 for name, size in shapes.items()}
     (merged,) = encoder.encode([ids], precision="full", mix=None, adapted=weights)
-    assert (merged - encoder.encode([ids], precision="full", mix=None)[0]).abs().max() > 0.1
+    (plain,) = frozen(tiny_encoder).encode([ids], precision="full", mix=None)
+    assert (merged - plain).abs().max() > 0.1
     target = torch.randn(merged.shape, generator=generator)
 
     def train(precision):
-        model, leaf = loading.load_trainable(tiny_encoder, 2, cpu, precision).model, weights.clone()
-        model.eval()
-        (states,) = encoder.encode(
-            [ids], precision=precision, mix=None, adapted=leaf.requires_grad_()
-        )
+        leaves = {name: weight.clone().requires_grad_() for name, weight in weights.items()}
+        encoder.encode([ids], precision=precision, mix=None, adapted=leaves)
+        encoder._trainable.transformer.model.eval()  # No dropout.
+        (states,) = encoder.encode([ids], precision=precision, mix=None, adapted=leaves)
         (states * target).sum().backward()
-        loading.load_trainable.cache_clear()
-        return states, leaf.grad
+        return states, torch.cat([leaf.grad.flatten() for leaf in leaves.values()])
 
     states, gradient = train("full")
     assert torch.allclose(states, merged, atol=1e-4)
@@ -83,14 +82,20 @@ def test_the_cache_is_keyed_by_all_that_changes_the_output(tiny_encoder, tmp_pat
 
     (tmp_path / "other").symlink_to(tiny_encoder)
     assert [files_after(), files_after(), files_after("Another text.")] == [1, 1, 2]
-    assert [files_after(layers=[1]), files_after(window=50), files_after(context=4)] == [3, 4, 5]
+    assert [files_after(chosen_layers=[1]), files_after(window=50), files_after(context=4)] == [
+        3,
+        4,
+        5,
+    ]
     assert files_after(folder=tmp_path / "other") == 6
     monkeypatch.setattr(FrozenTransformer, "encode", None)
     assert files_after() == 6
 
 
 def test_the_cache_is_keyed_by_the_revision(tmp_path, monkeypatch):
-    monkeypatch.setattr(fetching, "locate", lambda name, revision: tmp_path / revision)
+    monkeypatch.setattr(
+        fetching, "locate", lambda name, revision: tmp_path / "snapshots" / revision
+    )
     old, new = (FrozenTransformer("a/b", revision, [1], 60, 8) for revision in ("old", "new"))
     assert old._cache_key(TEXT) != new._cache_key(TEXT)
 

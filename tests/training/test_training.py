@@ -189,7 +189,8 @@ def test_adapters_learn_and_leave_other_pipelines_alone(tiny_encoder):
 
 def test_training_goes_on_from_saved_adapters_and_heads(tiny_encoder, tmp_path):
     def adapters(nlp):
-        return nlp.get_pipe("rst_parser").model.get_ref("encoder").get_param("adapters").tolist()
+        encoder = nlp.get_pipe("rst_parser").model.get_ref("encoder")
+        return {n: encoder.get_param(n).tolist() for n in encoder.param_names if n != "mix"}
 
     old, new = learner(tiny_encoder, adapter_rank=2, width=32, heads=2), spacy.blank("en")
     old.initialize(lambda: examples_of(old, [HARVEST]))
@@ -258,7 +259,7 @@ def test_a_corpus_without_trees_names_the_way_out(run, tmp_path, tiny_encoder):
 def test_the_chart_refuses_a_long_text_before_encoding_it(tiny_encoder, monkeypatch):
     nlp = learner(tiny_encoder, "Chart", hidden=8, width=8, decoder="exact")
     nlp.initialize(lambda: examples_of(nlp, [HARVEST]))
-    monkeypatch.setattr("spacy_rst.layers.frozen.FrozenTransformer.encode", None)
+    monkeypatch.setattr("spacy_rst.layers.transformer.FrozenTransformer.encode", None)
     with pytest.raises(ValueError, match="up to 600 EDUs.*default pointer"):
         nlp("word " * 7000)
 

@@ -1,16 +1,17 @@
 """Low-rank adapters (Hu et al. 2022) on a transformer's linear layers.
 
-All of a model's adapters are one flat tensor. Each layer, in the order of the layers' names, has a
-(rank, inputs) matrix that goes down and then an (outputs, rank) one that goes up.
+A layer called NAME has two matrices: NAME.down, (rank, inputs), and NAME.up, (outputs, rank).
 """
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from .int8 import Int8Linear
+
+Adapters = Mapping[str, Tensor]
 
 
 class _Int8Product(torch.autograd.Function):
@@ -47,7 +48,7 @@ class Adapted(nn.Module):
         return outputs.addmm(rows @ self.down.T, self.up.T).view(*inputs.shape[:-1], -1)
 
 
-def _layers(model: nn.Module) -> dict[str, nn.Linear | Adapted]:
+def _layers(model: nn.Module) -> dict[str, Any]:
     return {
         name: module
         for name, module in sorted(model.named_modules())
@@ -57,42 +58,52 @@ def _layers(model: nn.Module) -> dict[str, nn.Linear | Adapted]:
     }
 
 
-def _factors(model: nn.Module, adapters: Tensor) -> Iterator[tuple[Any, Tensor, Tensor]]:
-    """Each layer with its down and up matrices, which are views of `adapters`."""
-    layers = _layers(model).values()
-    widths = [width for layer in layers for width in (layer.in_features, layer.out_features)]
-    rank = len(adapters) // sum(widths)
-    parts = adapters.split([rank * width for width in widths])
-    for layer, down, up in zip(layers, parts[::2], parts[1::2], strict=True):
-        yield layer, down.view(rank, -1), up.view(-1, rank)
+def shapes(model: nn.Module, rank: int) -> dict[str, tuple[int, int]]:
+    """The matrices that a model takes, in the order of their layers' names."""
+    found = {}
+    for name, layer in _layers(model).items():
+        found[f"{name}.down"] = (rank, layer.in_features)
+        found[f"{name}.up"] = (layer.out_features, rank)
+    return found
 
 
-def initial(model: nn.Module, rank: int) -> Tensor:
+def initial(model: nn.Module, rank: int) -> Adapters:
     """Adapters that change nothing yet."""
-    sizes = (layer.in_features + layer.out_features for layer in _layers(model).values())
-    adapters = torch.zeros(rank * sum(sizes))
-    for layer, down, _ in _factors(model, adapters):
-        down.uniform_(-(layer.in_features**-0.5), layer.in_features**-0.5)
+    adapters = {name: torch.zeros(shape) for name, shape in shapes(model, rank).items()}
+    for name, layer in _layers(model).items():
+        adapters[f"{name}.down"].uniform_(-(layer.in_features**-0.5), layer.in_features**-0.5)
     return adapters
 
 
-def merge(model: nn.Module, adapters: Tensor) -> None:
+def check(model: nn.Module, adapters: Adapters, rank: int) -> None:
+    needed, saved = shapes(model, rank), {name: tuple(m.shape) for name, m in adapters.items()}
+    for name in sorted(needed | saved):
+        if needed.get(name) != saved.get(name):
+            raise ValueError(
+                f"The model's adapters do not fit its encoder: {name} is "
+                f"{saved.get(name, 'absent')} in the model, and {needed.get(name, 'absent')} in "
+                "the encoder. Use the encoder, and the version of transformers, that it was "
+                "trained with."
+            )
+
+
+def merge(model: nn.Module, adapters: Adapters) -> None:
     """Add adapters into the weights, after which they cost nothing."""
-    for layer, down, up in _factors(model, adapters):
+    for name, layer in _layers(model).items():
+        up, down = adapters[f"{name}.up"].cpu(), adapters[f"{name}.down"].cpu()
         layer.weight.data = layer.weight.data.addmm(up, down)
 
 
 def make_trainable(model: nn.Module, *, int8: bool) -> None:
     """Make room for `attach`, and turn on dropout, but for attention's, which is slow on a CPU."""
     for name, layer in _layers(model).items():
-        assert isinstance(layer, nn.Linear)
         model.set_submodule(name, Adapted(layer, int8=int8))
     for module in model.modules():
         if isinstance(module, nn.Dropout):
             module.train()
 
 
-def attach(model: nn.Module, adapters: Tensor) -> None:
+def attach(model: nn.Module, adapters: Adapters) -> None:
     """Use these adapters in the next passes, so that the gradient reaches them."""
-    for layer, down, up in _factors(model, adapters):
-        layer.down, layer.up = down, up
+    for name, layer in _layers(model).items():
+        layer.down, layer.up = adapters[f"{name}.down"], adapters[f"{name}.up"]

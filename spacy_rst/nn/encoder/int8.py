@@ -1,12 +1,31 @@
 """Linear layers in 8-bit integers, for x86 CPUs."""
 
+import functools
+import sys
+
 import torch
 from torch import Tensor, nn
 
 
+@functools.cache
 def is_supported() -> bool:
+    """The oneDNN operations are private to PyTorch, so they are tried before they are trusted."""
     has_vectors = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return has_vectors and torch.backends.mkldnn.is_available()
+    if not (has_vectors and torch.backends.mkldnn.is_available()):
+        return False
+    weight = torch.arange(16.0 * 64).view(16, 64).sin()
+    try:
+        products = Int8Linear(weight, None)(weight)
+        torch.testing.assert_close(products, weight @ weight.T, atol=1.0, rtol=0.0)
+    except (AssertionError, AttributeError, RuntimeError, TypeError):
+        print(
+            f"spacy-rst: the 8-bit operations of PyTorch {torch.__version__} do not work here, so "
+            "the encoder runs in full precision, which is slower. Set precision='full' to hide "
+            "this.",
+            file=sys.stderr,
+        )
+        return False
+    return True
 
 
 class Int8Linear(nn.Module):
@@ -32,8 +51,19 @@ class Int8Linear(nn.Module):
         # By way of 16 bits, since PyTorch's direct conversion goes by way of 64.
         rounded = rows.mul_(1 / scales).add_(128.5).to(torch.int16).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
-            *(rounded, 1.0, 128, self.packed, self.scales, self.zero_points),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),
+            rounded,
+            1.0,  # The input's scale,
+            128,  # and its zero.
+            self.packed,
+            self.scales,
+            self.zero_points,
+            None,  # No bias.
+            1.0,  # The output's scale,
+            0,  # and its zero.
+            torch.float32,
+            "none",  # No activation follows, so it has no arguments and no algorithm.
+            [],
+            "",
         )
         torch.addcmul(self.bias, products, scales, out=products)
         return products.view(*inputs.shape[:-1], -1)

@@ -14,6 +14,7 @@ from ... import formats
 from ...applications import tables
 from ...formats import disrpt, json_tree
 from ...render.text import one_line
+from ..pipelines import EDUS_KEY, with_edus
 from .inputs import Record
 
 if TYPE_CHECKING:
@@ -47,18 +48,14 @@ def batches(records: Iterable[Record], *, scale: int = 1) -> Iterator[list[Recor
 
 
 def parse_records(nlp: Language, parser: "RSTParser", records: Sequence[Record]) -> list[Doc]:
-    from ..evaluation import given_edus
-
     docs: list[Doc] = []
     for has_edus, group in groupby(records, key=lambda record: record.segmentation is not None):
-        with given_edus(parser, has_edus):
-            docs += nlp.pipe(_doc(nlp, record) for record in group)
+        texts = (_doc(nlp, record) for record in group)
+        docs += nlp.pipe(texts, component_cfg=with_edus(parser, has_edus))
     return docs
 
 
 def _doc(nlp: Language, record: Record) -> Doc:
-    from ..evaluation import EDUS_KEY
-
     if (given := record.segmentation) is None:
         return nlp.make_doc(record.text)
     size, starts = len(given.tokens), set(given.sentence_starts)

@@ -1,0 +1,45 @@
+"""Reading an encoder's saved parameters, of any format version."""
+
+import warnings
+from math import prod
+from typing import Any
+
+import numpy as np
+import safetensors
+import srsly
+from thinc.api import Model
+
+from ..nn.encoder import adapters
+from . import frozen, loading
+from .transformer import FrozenTransformer
+
+
+def load_encoder(encoder: Model, content: bytes) -> None:
+    saved = srsly.msgpack_loads(content)
+    for node, params in zip(encoder.walk(), saved["params"], strict=False):
+        if node.name == frozen.NAME and "adapters" in params:
+            params.update(_name_adapters(node.attrs["transformer"], params.pop("adapters")))
+    encoder.from_dict(saved)
+
+
+def _name_adapters(transformer: FrozenTransformer, flat: Any) -> dict[str, Any]:
+    """Format 1 has one flat array, in the order of the names that the layers had then."""
+    outline = loading.outline(transformer.folder, max(transformer.layers))
+    shapes = adapters.shapes(outline, transformer.adapter_rank)
+    ends = np.cumsum([prod(shape) for shape in shapes.values()])
+    if ends[-1] != len(flat):
+        raise ValueError(f"the adapters have {len(flat)} weights, and the encoder takes {ends[-1]}")
+    # The checkpoint's names do not change when transformers renames a module.
+    with safetensors.safe_open(transformer.folder / "model.safetensors", "np") as file:
+        known = file.keys()
+    for layer in (name.removesuffix(".up") for name in shapes if name.endswith(".up")):
+        if not any(key.endswith(f"{layer}.weight") for key in known):
+            warnings.warn(
+                f"This version of transformers has a layer {layer}, which {transformer.name} "
+                "names otherwise. The model's adapters are saved by the order of such names. If "
+                "its trees look wrong, load and save it once with the version that trained it.",
+                stacklevel=2,
+            )
+            break
+    parts = np.split(flat, ends[:-1])
+    return {name: part.reshape(shapes[name]) for name, part in zip(shapes, parts, strict=True)}

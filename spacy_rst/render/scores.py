@@ -1,0 +1,48 @@
+"""Scores as tables for a terminal."""
+
+from typing import Any
+
+from wasabi import table
+
+from .text import one_line
+
+
+def _block(header: tuple[str, ...], rows: list[tuple[Any, ...]]) -> str:
+    cells = [[f"{100 * x:.1f}" if isinstance(x, float) else x for x in row] for row in rows]
+    return table(cells, header=header, aligns=["l", *"r" * (len(header) - 1)], max_col=60)
+
+
+def score_tables(scores: dict[str, Any], by_relation: bool = False) -> str:
+    segmentation = [
+        (name.replace("_", " "), f) for name, f in scores["segmentation"].items() if f is not None
+    ]
+    trees = [
+        (f"{title}, {labels}, {average}", *row.values())
+        for key, title in (("parseval", "Parseval"), ("rst_parseval", "RST-Parseval"))
+        for labels, averages in scores[key].items()
+        for average, row in averages.items()
+    ]
+    blocks = [
+        f"Documents: {scores['documents']}\n",
+        _block(("EDU boundaries", "F1"), segmentation),
+        _block(("F1", "Span", "Nuclearity", "Relation", "Full"), trees),
+    ]
+    if confidence := scores["confidence"]:
+        rows: list[tuple[Any, ...]] = [
+            (f"≥ {t['at_least']}", t["kept"], t["precision"]) for t in confidence["thresholds"]
+        ]
+        blocks.append(_block(("Confidence", "Nodes kept", "Precision"), rows))
+        blocks.append(f"Expected calibration error: {confidence['calibration_error']:.3f}\n")
+    if by_relation:
+        rows = [(one_line(name), *row.values()) for name, row in scores["relations"].items()]
+        blocks.append(_block(("Relation", "P", "R", "F1", "Gold nodes"), rows))
+    return "".join(blocks).rstrip()
+
+
+def score_rows(scores: dict[str, dict[str, Any]]) -> str:
+    """The main figures of several evaluations, a row for each."""
+    rows = [
+        (title, each["segmentation"]["all"], *each["parseval"]["fine"]["micro"].values())
+        for title, each in scores.items()
+    ]
+    return _block(("Test F1", "EDUs", "Span", "Nuclearity", "Relation", "Full"), rows).rstrip()
