@@ -21,7 +21,7 @@ class Document(NamedTuple):
 def read_splits(gum: Path, splits: str) -> list[Document]:
     """splits: with commas between them."""
     treebank, documents = layout.find(gum), []
-    layout.assign_splits(treebank)
+    layout.assign_splits(treebank, print)
     for document in treebank.documents:
         genre = document.name.split("_")[1]
         if document.split in splits.split(",") and genre != "reddit" and document.raw:

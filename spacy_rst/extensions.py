@@ -5,6 +5,7 @@ of saving a Doc, and retokenising. It sits on a Span so that `Doc.from_docs` kee
 """
 
 import zlib
+from typing import Any
 
 from spacy.tokens import Doc, Span
 
@@ -48,11 +49,22 @@ def get_tree(doc: Doc) -> Tree | None:
     data = doc[:]._.rst_data if len(doc) else None
     if data is None:
         return None
-    if data["version"] > VERSION:
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > VERSION:
         raise ValueError(
-            f"This Doc's tree is stored in format {data['version']}, and this spacy-rst reads "
-            f"up to format {VERSION}. Upgrade spacy-rst."
+            f"This Doc's tree is stored in format {version}, and this spacy-rst reads up to "
+            f"format {VERSION}. Upgrade spacy-rst."
         )
+    try:
+        return _read(doc, data)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"The tree in `doc[:]._.rst_data` of the Doc {doc.text[:40]!r} is damaged "
+            f"({type(error).__name__}: {error}). Parse the Doc again."
+        ) from None
+
+
+def _read(doc: Doc, data: dict[str, Any]) -> Tree | None:
     text = doc.text
     if data["checksum"] != _checksum(text):  # The data came along from a longer or shorter Doc.
         return None

@@ -39,12 +39,16 @@ def nlp():
 
 
 @pytest.fixture(scope="session")
-def treebanks():
-    """The folder that holds gum, gcdt, pcc, persian and microtexts."""
-    folder = Path(os.environ.get("RST_TREEBANKS", ROOT.parent / "shared/data"))
-    if not folder.is_dir():
-        pytest.skip("needs the public treebanks: name their folder in RST_TREEBANKS")
-    return folder
+def treebank():
+    """The folder of gum, gcdt, pcc, persian or microtexts."""
+
+    def find(name):
+        folder = Path(os.environ.get("RST_TREEBANKS", ROOT.parent / "shared/data")) / name
+        if not folder.is_dir():
+            pytest.skip(f"needs the treebank {name}, in the folder that RST_TREEBANKS names")
+        return folder
+
+    return find
 
 
 @pytest.fixture(scope="session")
@@ -88,13 +92,13 @@ def tiny_treebank(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def rst():
-    """Run `spacy rst ...` in this process, and check its exit status."""
+    """Run `spacy rst ...` in this process, and check its exit status unless that is None."""
 
     def run(*arguments, status=0, stdin=None):
         result = CliRunner().invoke(
             app, ["rst", *map(str, arguments)], input=stdin, catch_exceptions=False
         )
-        assert result.exit_code == status, result.output
+        assert status in (None, result.exit_code), result.output
         return result
 
     return run

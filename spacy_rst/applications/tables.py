@@ -24,14 +24,17 @@ class Row(NamedTuple):
 COLUMNS = Row._fields
 
 
-def to_records(tree: Tree) -> list[dict[str, Any]]:
+def to_records(tree: Tree, *, heads: bool) -> list[dict[str, Any]]:
     """A record for each node of the binary tree, parents first."""
     tree = tree.binarize()
     records, depths = [], {tree.root: 0}
+    shown = {edu: edu for edu in tree.edus}
+    for node in reversed(tree.nodes()):
+        shown[node] = shown[node.nuclei[0]] if heads else node
     for node in tree.nodes():
         left, right = node.children
         depths[left] = depths[right] = depths[node] + 1
-        texts = {child: child.text for child in (left, right)}
+        texts = {child: shown[child].text for child in (left, right)}
         row = Row(
             relation=node.relation,
             nuclearity=node.nuclearity,

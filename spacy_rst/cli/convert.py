@@ -30,7 +30,7 @@ def convert(
     overwrite: Overwrite = False,
 ) -> None:
     """Convert trees between formats, or into training data with train, dev and test splits."""
-    targets = (*formats.FORMATS, *SEGMENTATIONS, "spacy")
+    targets = (*formats.WRITTEN, *SEGMENTATIONS, "spacy")
     is_file = formats.format_of(output) in targets and not output.is_dir()
     if to is None and not is_file:
         raise ValueError(

@@ -6,16 +6,19 @@ from typing import Annotated
 
 import typer
 
-from ..files import check_free
 from ..formats import format_of
 from ..workflows.jobs import inputs, outputs, worker
-from ..workflows.pipelines import load_pipeline
-from ..workflows.reporting import Notes, progress, say
+from ..workflows.jobs.cluster import map_on_ray
+from ..workflows.jobs.job import Job
+from ..workflows.pipelines import fingerprint, load_pipeline
+from ..workflows.reporting import Notes
 from .console import Encoding, Overwrite, choice
 from .pipeline import Device, Lang, Model, Settings, read_settings
 
 #: How much larger a batch is on a GPU.
 GPU_SCALE = 10
+#: The settings that a resumed run may change.
+MAY_CHANGE = ("device", "batch_tokens")
 
 
 def parse(
@@ -37,8 +40,15 @@ def parse(
         str | None, typer.Option(help="The key or column of the id, if it is not 'id'.")
     ] = None,
     input_format: Annotated[
-        str | None, typer.Option(help="text, jsonl, json, csv or tsv, where no suffix says so.")
+        str | None,
+        typer.Option(help="text, jsonl, json, csv, tsv or quoted-tsv, where no suffix says so."),
     ] = None,
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Write NAME.txt beside each rs3, rs4, dis or rsd.")
+    ] = False,
+    heads: Annotated[
+        bool, typer.Option("--heads", help="In csv, a head EDU stands for each side's text.")
+    ] = False,
     settings: Settings = None,
     device: Device = None,
     encoding: Encoding = None,
@@ -51,6 +61,7 @@ def parse(
 ) -> None:
     """Parse texts. A bad document is reported, the rest go on, and the exit status is 1."""
     notes, config = Notes(), read_settings(settings, device)
+    to_folder = (to or "json").lower().removeprefix(".")
     records = inputs.Inputs(
         paths,
         encoding=encoding,
@@ -58,61 +69,51 @@ def parse(
         column=column,
         id_column=id_column,
         output=output,
-        skipped=lambda name: notes.skip("its suffix is not that of a text", [name]),
+        output_suffix=_suffix(to_folder),
+        notes=notes,
     )
-    several = records.are_several
-    to, is_folder = _plan(output, to, several)
+    to, is_folder = _plan(output, to, records.are_several)
+    titled = records.are_several and not is_folder and to == "tree"
     if resume and (overwrite or output is None):
         raise ValueError("--resume needs --output, and cannot go with --overwrite.")
-    if output is None:
-        sink = outputs.Output(worker.header(to))
-    elif is_folder:
-        suffix = "txt" if to == "tree" else to
-        sink = outputs.Folder(
-            output, suffix, worker.header(to), records.files, resume=resume, overwrite=overwrite
-        )
-    elif output.resolve() in records.files:
-        raise ValueError(f"{output} is an input. Name another output.")
-    else:
-        part, _ = outputs.File.scratch_files(output)
-        if resume and output.exists() and not part.exists():
-            return say(f"{output} is complete.")
-        if part.exists() and not (resume or overwrite):
-            raise FileExistsError(f"A stopped run left {part}. Pass --resume, or --overwrite.")
-        check_free([output], overwrite or resume)
-        job = [to, model, lang, {key: config[key] for key in config if key != "device"}]
-        sink = outputs.File(output, worker.header(to), job, resume=resume)
+    if with_text and (output is None or to not in ("rs3", "rs4", "dis", "rsd")):
+        raise ValueError("--with-text needs --output, and the format rs3, rs4, dis or rsd.")
+    if heads and to != "csv":
+        raise ValueError("--heads changes the columns of the csv format only.")
 
     def make_worker() -> worker.Worker:
-        pipeline = load_pipeline(model, lang, config)
-        return worker.Worker(*pipeline, to, titled=several and not is_folder)
+        return worker.Worker(*load_pipeline(model, lang, config), to, titled=titled, heads=heads)
 
-    use_gpu = str(config.get("device")).startswith("cuda")
-    batches = worker.batches(sink.pending(records), scale=GPU_SCALE if use_gpu else 1)
-    done: Iterable[list[worker.Result]]
-    if ray:
-        from ..workflows.jobs.cluster import map_on_ray
+    def parse_all(pending: Iterable[inputs.Record]) -> Iterable[list[worker.Result]]:
+        use_gpu = str(config.get("device")).startswith("cuda")
+        batches = worker.batches(pending, scale=GPU_SCALE if use_gpu else 1)
+        if ray:
+            return map_on_ray(make_worker, batches, address=ray, workers=workers, use_gpu=use_gpu)
+        return map(make_worker(), batches)
 
-        done = map_on_ray(make_worker, batches, address=ray, workers=workers, use_gpu=use_gpu)
-    else:
-        done = map(make_worker(), batches)
-    failed = sink.failed_before
+    shape = {"format": to, "titled": titled, "heads": heads, "with_text": with_text}
+    parser = {
+        "model": model,
+        "lang": lang,
+        "set": {key: value for key, value in config.items() if key not in MAY_CHANGE},
+        "weights": output and fingerprint(model, lang),
+    }
+    job = Job(records, parse_all, shape | parser, notes, resume=resume, overwrite=overwrite)
     try:
-        with progress(None) as bar:
-            for results in done:
-                sink.write(results)
-                bar.update(len(results))
-                for result in results:
-                    for note in result.notes:
-                        notes.about(str(result.record.id))(note)
-                    if result.error:
-                        say(result.error)
-                        failed += 1
-        sink.finish()
+        if output is None:
+            job.to_stdout()
+        elif is_folder:
+            job.to(outputs.Folder(output, worker.header(to), records.files, _suffix(to)))
+        else:
+            job.to(outputs.File(output, worker.header(to), records.files))
     finally:
         notes.show()
-    if failed:
-        raise ValueError(f"Documents that failed: {failed}.")
+    if job.failed:
+        raise ValueError(f"Documents that failed: {job.failed}.")
+
+
+def _suffix(to: str) -> str:
+    return "txt" if to == "tree" else to
 
 
 def _plan(output: Path | None, to: str | None, several: bool) -> tuple[str, bool]:

@@ -19,8 +19,11 @@ _READERS: dict[str, Callable[[bytes, str | None, Builder], Tree]] = {
     "dis": dis.read,
     "rsd": rsd.read,
     "json": json_tree.read,
+    "rs2": rs3.read_rs2,
 }
+#: What is read, and what is written too.
 FORMATS = tuple(_READERS)
+WRITTEN = tuple(name for name in FORMATS if name != "rs2")
 _READ_BY = {
     "jsonl": "`spacy_rst.read_jsonl` reads this one. `parse --output FOLDER` writes a file a tree.",
     "spacy": "spaCy's DocBin reads this one.",
@@ -46,7 +49,7 @@ def may_hold_tree(path: Path) -> bool:
 
 
 def read(path: str | Path, *, encoding: str | None = None, right_first: bool = False) -> Tree:
-    """Read an rs3, rs4, dis, rsd or JSON file, chosen by its suffix.
+    """Read an rs2, rs3, rs4, dis, rsd or JSON file, chosen by its suffix.
 
     encoding: for a file that is not UTF-8 and does not declare what it is.
     right_first: nest a nucleus's right satellites inside its left ones, not outside them.
@@ -93,6 +96,8 @@ def _warn(path: Path, causes: list[str]) -> None:
 
 
 def dumps(tree: Tree, name: str, report: Report) -> str:
+    if name not in WRITTEN:
+        raise ValueError(f"{name} is read but not written. Write rs3, which RSTTool opens too.")
     if name == "json":
         return json_tree.write(tree)
     extras = {

@@ -1,6 +1,7 @@
 """EDU segmentation in the `.tok` and `.conllu` files of the DISRPT shared tasks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,7 +36,7 @@ def read_segmentation(path: str | Path, *, encoding: str | None = None) -> dict[
     """The documents of a .tok or .conllu file, by id."""
     path = Path(path)
     documents: dict[str, Segmentation] = {}
-    current, starts_sentence, is_marked = None, True, False
+    current, starts_sentence, starts_edu, is_marked = None, True, False, False
     with naming(path):
         for n, line in enumerate(decode_lines(path.read_bytes(), encoding).split("\n"), 1):
             cells = line.rstrip().split("\t")
@@ -46,22 +47,32 @@ def read_segmentation(path: str | Path, *, encoding: str | None = None) -> dict[
                 current = documents[name] = Segmentation()
             elif not line.strip():
                 starts_sentence = True
-            elif line.startswith("#") or re.fullmatch(r"\d+[-.]\d+", cells[0]):
+            elif line.startswith("#") or re.fullmatch(r"\d+\.\d+", cells[0]):
                 continue
-            elif len(cells) != 10:
+            elif re.fullmatch(r"\d+-\d+", cells[0]):  # A range's mark is its first word's.
+                starts_edu = _has_mark(cells)
+            elif len(cells) not in (9, 10):  # Some files leave out an empty last column.
                 raise ValueError(f"line {n} has {len(cells)} tab-separated columns, not 10.")
             else:
                 current = current or documents.setdefault(path.stem, Segmentation())
-                starts_edu = bool(_STARTS_EDU & set(cells[9].lower().split("|")))
+                starts_edu = starts_edu or _has_mark(cells)
                 if starts_edu or not current.tokens:
                     current.edu_starts.append(len(current.tokens))
                 if (starts_sentence and cells[0] == "1") or not current.tokens:
                     current.sentence_starts.append(len(current.tokens))
                 current.tokens.append(cells[1])
-                starts_sentence, is_marked = False, is_marked or starts_edu
+                starts_sentence, starts_edu, is_marked = False, False, is_marked or starts_edu
         if not is_marked:
             raise ValueError("no token starts an EDU. Mark those with Seg=B-seg in column 10.")
     return documents
+
+
+def _has_mark(cells: list[str]) -> bool:
+    return bool(_STARTS_EDU & set(cells[-1].lower().split("|")))
+
+
+def written_id(name: Any) -> str:
+    return " ".join(str(name).split())
 
 
 def write_segmentation(documents: Mapping[str, Any], path: str | Path) -> None:
@@ -74,6 +85,9 @@ def write_segmentation(documents: Mapping[str, Any], path: str | Path) -> None:
 
 
 def dumps(documents: Mapping[str, Any], *, sentences: bool) -> str:
+    for name, count in Counter(map(written_id, documents)).items():
+        if count > 1:
+            raise ValueError(f"{count} documents would have the id {name!r}. Change their ids.")
     lines = (_lines(name, _segmentation(item), sentences) for name, item in documents.items())
     return "".join(f"{line}\n" for document in lines for line in document)
 
@@ -98,7 +112,7 @@ def _segmentation(item: Any) -> Segmentation:
 
 
 def _lines(name: str, document: Segmentation, sentences: bool) -> Iterator[str]:
-    yield f"# newdoc_id = {' '.join(str(name).split())}"
+    yield f"# newdoc_id = {written_id(name)}"
     edu_starts = set(document.edu_starts)
     starts: Sequence[int] = sorted({0, *document.sentence_starts}) if sentences else [0]
     for start, end in zip(starts, [*starts[1:], len(document.tokens)], strict=True):

@@ -11,6 +11,7 @@ NAME_THE_ENCODING = (
     "Name the file's encoding with the encoding option, such as `--encoding cp1252` or "
     "`--encoding utf-16`, or save it as UTF-8. Export or unpack what is no plain text."
 )
+TOO_DEEP = "its JSON is nested too deeply to read."
 
 
 class FormatError(ValueError):
@@ -36,6 +37,8 @@ def naming(path: Path | str) -> Iterator[None]:
     except UnicodeDecodeError as error:
         cause = f"byte {error.start} is not {error.encoding.upper()}"
         raise FormatError(f"{path}: {cause}. {NAME_THE_ENCODING}") from None
+    except RecursionError:
+        raise FormatError(f"{path}: {TOO_DEEP}") from None
     except FormatError:
         raise
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Reading rs3 and rs4, the XML of RSTTool and rstWeb."""
+"""Reading rs2, rs3 and rs4, the XML of RSTTool and rstWeb."""
 
 import codecs
 import re
@@ -39,8 +39,11 @@ class Document:
         #: By lower-cased relation: the types that the header declares, and its spelling there.
         self.types: dict[str, set[str]] = defaultdict(set)
         self.spelling: dict[str, str] = {}
+        #: By lower-cased role, the name of its schema.
+        self.schemas: dict[str, str] = {}
         self.left_out: set[str] = set()
         self._segment: Element | None = None
+        self._depth = 0
         self._skipped = first_line - 1
         self._parser = parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -49,6 +52,11 @@ class Document:
         try:
             parser.Parse(source, True)
         except expat.ExpatError as error:
+            if self.elements and not self._depth:
+                raise ValueError(
+                    f"line {error.lineno + self._skipped} is a stray line after the closing "
+                    "</rst>. Delete it."
+                ) from None
             raise ValueError(
                 f"line {error.lineno + self._skipped}, column {error.offset + 1}"
                 f"{f', in {self._segment}' if self._segment else ''}: ill-formed XML: "
@@ -62,10 +70,12 @@ class Document:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         tag, found = tag.lower(), {k.lower(): v.strip() for k, v in attributes.items()}
-        kind = found.get("type", "").lower()
+        kind, self._depth = found.get("type", "").lower(), self._depth + 1
         if tag == "rel" and found.get("name"):
             self.spelling.setdefault(found["name"].casefold(), found["name"])
             self.types[found["name"].casefold()] |= {kind} & {"rst", "multinuc"}
+            if found.get("schema"):
+                self.schemas[found["name"].casefold()] = found["schema"]
         elif tag in ("segment", "group"):
             element = Element(
                 kind="segment" if tag == "segment" else kind,
@@ -80,6 +90,7 @@ class Document:
             self.left_out.add(_LEFT_OUT[tag])
 
     def _end(self, tag: str) -> None:
+        self._depth -= 1
         if tag.lower() == "segment":
             self._segment = None
 
@@ -101,6 +112,9 @@ class Document:
             for kind in self.types[name]
             for nuclearity in nuclearities[kind]
         ]
+
+    def is_multinuclear(self, relation: str) -> bool:
+        return self.types[relation.casefold()] == {"multinuc"}
 
     def relation_of(self, element: Element) -> str:
         """Its relation to its parent, in one spelling throughout the file."""
@@ -125,7 +139,7 @@ class Document:
     def _choose(self, child: int, namesakes: list[int]) -> int:
         """Of elements that share an id, the parent is the nearest that can have such a child."""
         relation = self.elements[child].relation.casefold()
-        needs_group = relation == "span" or self.types[relation] == {"multinuc"}
+        needs_group = relation == "span" or self.is_multinuclear(relation)
 
         def unfitness(n: int) -> tuple[bool, bool, int]:
             return n == child, needs_group and self.elements[n].kind == "segment", abs(n - child)
@@ -137,7 +151,7 @@ class Document:
         if parent.kind == "segment" or (parent.kind == "span" and "span" in relations):
             return {"span"}
         counts = Counter(relations)
-        certain = {name for name in counts if name == "span" or self.types[name] == {"multinuc"}}
+        certain = {name for name in counts if name == "span" or self.is_multinuclear(name)}
         # The header declares these as both types, or not at all.
         doubtful = {name for name in counts if len(self.types[name]) != 1}
         if certain or doubtful:
@@ -167,6 +181,22 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
     return builder.tree([piece for n in forest.roots if (piece := pieces[n])], document.labels())
 
 
+def read_rs2(data: bytes, encoding: str | None, builder: Builder) -> Tree:
+    """The same content as loose SGML, with bare values and text, and some tags left open."""
+
+    def as_xml(tag: re.Match[bytes]) -> bytes:
+        values = re.sub(rb"""("[^"]*"|'[^']*')|(?<==)([^\s"']+)""", quoted, tag[2])
+        is_empty = tag[1].lower() != b"segment" or tag[3]
+        return b"<%s%s%s>" % (tag[1], values, b"/" if is_empty else b"")
+
+    def quoted(value: re.Match[bytes]) -> bytes:
+        return value[1] or b'"%s"' % value[2]
+
+    data = re.sub(rb"(?i)</(?:rel|group)>", b"", data)
+    data = re.sub(rb"(?i)<(rel|group|segment)\b([^<>]*?)(/?)>", as_xml, data)
+    return read(re.sub(rb"&(?!#?\w+;)", b"&amp;", data), encoding, builder)
+
+
 def _parse(data: bytes, encoding: str | None) -> Document:
     data = data.removeprefix(codecs.BOM_UTF8)
     if not encoding and (declared := _DECLARED.match(data.lstrip())):
@@ -182,8 +212,29 @@ def _join(
     document: Document, parent: Element, edu: Piece | None, children: list[Child], builder: Builder
 ) -> Piece | None:
     """The unit of an element, from its own EDU, if it has one, and its children."""
+    children = _from_schemas(document, parent, children, builder)
+    own = [(edu, "span")] if edu else []
+    if edu and (partners := [c for c in children if document.is_multinuclear(c[1])]):
+        builder.report("a multinuclear relation points at a segment, which became a nucleus of it")
+        own = [(edu, partners[0][1]), *partners]
+        children = [child for child in children if not document.is_multinuclear(child[1])]
     nuclear = document.nuclear_relations(parent, [name.casefold() for _, name in children])
     nuclei = [child for child in children if child[1].casefold() in nuclear]
     satellites = [child for child in children if child[1].casefold() not in nuclear]
-    own = [(edu, "span")] if edu else []
     return builder.unit(own + nuclei, satellites, str(parent))
+
+
+def _from_schemas(
+    document: Document, parent: Element, children: list[Child], builder: Builder
+) -> list[Child]:
+    """The members of a schema are equal parts, under its name."""
+    renamed = []
+    for piece, role in children:
+        schema = document.schemas.get(role.casefold())
+        if not schema and parent.kind == "schema" and not document.types[role.casefold()]:
+            schema = "schema"
+        if schema:
+            builder.report(f"the roles in the schema {schema!r} became equal parts of that name")
+            document.types[schema.casefold()].add("multinuc")
+        renamed.append((piece, schema or role))
+    return renamed

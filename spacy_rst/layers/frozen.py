@@ -55,6 +55,13 @@ def set_runtime(model: Model, runtime: Runtime) -> None:
             node.attrs["transformer"] = replace(node.attrs["transformer"], runtime=runtime)
 
 
+def warm_up(model: Model, doc: Doc) -> None:
+    """Load every frozen transformer inside a model now."""
+    for node in model.walk():
+        if node.name == NAME:
+            token_vectors(node, [doc], is_train=False)
+
+
 def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
     transformer = model.attrs["transformer"]
     folder, depth = transformer.folder, max(transformer.layers)

@@ -140,9 +140,8 @@ class Source:
         kinds = self._kinds(tree.sentence_starts)
         edges = [0, *(node.split for node in gold.splits), len(self)]
         kinds[~np.isin(np.arange(len(kinds)), edges)] = PLAIN
-        return Passage(
-            self.doc, self.rows, Marks(torch.from_numpy(kinds), has_sentences=True), gold
-        )
+        marks = Marks(torch.from_numpy(kinds), has_sentences=True)
+        return Passage(self.doc, self.rows, marks, gold)
 
     def boundaries_inside_tokens(self, tree: Tree) -> int:
         starts = spacing.positions(tree.text)[[edu.start_char for edu in tree.edus]]

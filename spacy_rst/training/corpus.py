@@ -82,7 +82,10 @@ def read_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
 
 
 def _docs_in(file: Path, vocab: Vocab) -> Iterator[Doc]:
-    docs = DocBin().from_disk(file).get_docs(vocab)
+    try:
+        docs = DocBin().from_disk(file).get_docs(vocab)
+    except (KeyError, ValueError) as error:
+        raise ValueError(f"{file} is damaged, or is no DocBin ({error}).") from None
     return (doc for doc in docs if len(doc) and doc[:]._.rst_data is not None)
 
 

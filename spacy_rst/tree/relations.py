@@ -76,6 +76,27 @@ _RSTDT_CLASS_OF = {
     for name, relations in _RSTDT_CLASSES.items()
     for relation in [name.lower(), *relations.split()]
 }
+#: Where GUM's classes, or its relations, fit best by their definitions.
+_RSTDT_CLASS_OF_GUM = {
+    "adversative": "Contrast",
+    "attribution": "Attribution",
+    "causal": "Cause",
+    "context": "Background",
+    "contingency": "Condition",
+    "elaboration": "Elaboration",
+    "evaluation": "Evaluation",
+    "explanation": "Explanation",
+    "joint": "Joint",
+    "joint-other": "Topic-Change",
+    "joint-sequence": "Temporal",
+    "mode": "Manner-Means",
+    "organization": "Textual-Organization",
+    "organization-phatic": "Topic-Comment",
+    "purpose": "Enablement",
+    "purpose-attribute": "Elaboration",
+    "restatement": "Summary",
+    "topic": "Topic-Comment",
+}
 
 
 def join_label(nuclearity: str, relation: str) -> str:
@@ -110,11 +131,12 @@ def relation_class(relation: str) -> str:
 
 
 def rstdt_class(relation: str) -> str:
-    """One of the 18 classes of Carlson and Marcu (2001), for a relation of RST-DT."""
+    """One of the 18 classes of Carlson and Marcu (2001), for a relation of RST-DT or GUM."""
     name = re.sub("(-[ens])+$", "", relation.casefold())
-    if name not in _RSTDT_CLASS_OF:
-        raise ValueError(f"{relation!r} is no relation of the RST Discourse Treebank")
-    return _RSTDT_CLASS_OF[name]
+    of_gum = _RSTDT_CLASS_OF_GUM.get(name) or _RSTDT_CLASS_OF_GUM.get(relation_class(name))
+    if not (found := _RSTDT_CLASS_OF.get(name) or of_gum):
+        raise ValueError(f"{relation!r} is no relation of the RST Discourse Treebank or of GUM")
+    return found
 
 
 def explain(name: str) -> str | None:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import spacing
-from .relations import join_label, matches
+from .relations import is_same_unit, join_label, matches
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
+    from .ancestry import Ancestry
     from .dependencies import Convention, Dependency
 
     Place: TypeAlias = "int | Token | Span | Node"
@@ -90,6 +93,8 @@ class Tree:
             return "is empty or outside the text"
         if self.text[unit.start].isspace() or self.text[unit.end - 1].isspace():
             return "starts or ends with space"
+        if unit.confidence is not None and not math.isfinite(unit.confidence):
+            return f"has the confidence {unit.confidence}, which is no number"
         if not children:
             return "has a relation but no children" if unit.relation or unit.nuclearity else None
         if not unit.relation or unit.nuclearity not in ("NS", "SN", "NN"):
@@ -99,6 +104,12 @@ class Tree:
         if (children[0].start, children[-1].end) != (unit.start, unit.end):
             return "does not start and end with its children"
         return None
+
+    @cached_property
+    def _ancestries(self) -> list[Ancestry]:
+        from .ancestry import ancestries
+
+        return ancestries(self)
 
     @property
     def root(self) -> Node:
@@ -200,11 +211,14 @@ class Tree:
 
         return to_dependencies(self, convention)
 
-    def to_records(self) -> list[dict[str, Any]]:
-        """One flat dict for each relation, ready for `pandas.DataFrame`."""
+    def to_records(self, *, heads: bool = False) -> list[dict[str, Any]]:
+        """One flat dict for each relation, ready for `pandas.DataFrame`.
+
+        heads: give each side's first head EDU in place of its whole text.
+        """
         from ..applications.tables import to_records
 
-        return to_records(self)
+        return to_records(self, heads=heads)
 
     def summary(self, *, max_tokens: int, sentences: bool = False) -> list[Span]:
         """The most nuclear EDUs, or whole sentences, that fit `max_tokens`, in text order."""
@@ -352,25 +366,19 @@ class Node:
     @property
     def depth(self) -> int:
         """The number of nodes above this one."""
-        return len(self._path()) - 1
+        return self.tree._ancestries[self._index].depth
 
     @property
     def salience(self) -> float:
         """1 / (1 + the satellites on the path to the root): 1 for the text's central claims."""
-        return 1 / (1 + sum(node.is_satellite for node in self._path()))
-
-    def _path(self) -> list[Node]:
-        path = [self]
-        while parent := path[-1].parent:
-            path.append(parent)
-        return path
+        return 1 / (1 + self.tree._ancestries[self._index].satellites)
 
     @property
     def parts(self) -> list[Node]:
         """The EDUs that `same-unit` joins with this one, itself included, in text order."""
-        from .same_unit import parts
-
-        return parts(self)
+        whole = self.tree._ancestries[self._index].whole
+        own = [] if is_same_unit(self.relation) else self.edus
+        return sorted({*own, *(whole.head_edus if whole else [])}, key=lambda edu: edu.start_char)
 
     @property
     def whole_text(self) -> str:

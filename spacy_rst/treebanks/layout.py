@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..files import files_in
 from ..formats import FORMATS, format_of, known_format, may_hold_tree
-from ..formats.faults import decode_lines, naming
+from ..formats.faults import Report, decode_lines, naming
 
 SPLITS = ("train", "dev", "test")
 _SPLIT_NAMES = {"training": "train", "development": "dev", "validation": "dev", "valid": "dev"}
@@ -49,9 +49,11 @@ def find(root: Path) -> Treebank:
     """The tree files in a folder, or one file."""
     if not root.is_dir():
         return of_files([root])
-    paths = [path for path in files_in(root) if format_of(path) in FORMATS]
+    treebank = Treebank(root)
+    files = files_in(root, lambda cause, path: treebank.skipped[cause].append(path.name))
+    paths = [path for path in files if format_of(path) in FORMATS]
     others = [path for path in paths if not may_hold_tree(path)]
-    treebank, paths = Treebank(root), sorted(set(paths) - set(others))
+    paths = sorted(set(paths) - set(others))
     for path in others:
         treebank.skipped["a JSON file that is no tree"].append(path.name)
     homes = [root / name for name in ("rst/rstweb", *FORMATS) if (root / name).is_dir()]
@@ -106,6 +108,8 @@ def read_splits(treebank: Treebank) -> None:
         folders = map(_split_name, document.path.relative_to(treebank.root).parent.parts)
         by_folder = next((name for name in folders if name in SPLITS), None)
         document.split = listed.pop(document.name.casefold(), None) or by_folder
+    if not treebank.has_splits:
+        _read_prefixes(treebank.documents)
     for name, split in listed.items():
         if split in SPLITS:
             treebank.skipped["listed in a split, but has no file"].append(name)
@@ -116,7 +120,15 @@ def read_splits(treebank: Treebank) -> None:
         treebank.documents = [doc for doc in treebank.documents if doc.split in SPLITS]
 
 
-def assign_splits(treebank: Treebank) -> None:
+def _read_prefixes(documents: list[Document]) -> None:
+    """Names such as train.a.rs3 and dev_b.rs3, if all are of that kind and some are for train."""
+    prefixes = [_split_name(re.split(r"[\W_\d]", doc.path.name)[0]) for doc in documents]
+    if {"train"} < set(prefixes) <= set(SPLITS):
+        for document, prefix in zip(documents, prefixes, strict=True):
+            document.split = prefix
+
+
+def assign_splits(treebank: Treebank, report: Report) -> None:
     """Give every document a split: the treebank's own, or else one that follows from its name."""
     read_splits(treebank)
     is_named = treebank.has_splits
@@ -126,6 +138,7 @@ def assign_splits(treebank: Treebank) -> None:
     for split in ("dev",) if is_named else ("test", "dev"):
         if split not in named:
             _hold_out([doc for doc in treebank.documents if doc.split == "train"], split)
+            report(f"{treebank.root} names no {split} split, so a hash of the names chose one.")
 
 
 def stable_hash(document: Document, salt: str) -> float:

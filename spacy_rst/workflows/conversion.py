@@ -41,7 +41,7 @@ def convert(
         treebanks.append(layout.of_files(named))
     for treebank in treebanks:
         if to == "spacy" and not is_file:
-            layout.assign_splits(treebank)
+            layout.assign_splits(treebank, say)
         for cause, names in treebank.skipped.items():
             notes.skip(cause, names)
         loaded += load_all(treebank.documents, loader, notes, skip_invalid=skip_invalid)
@@ -90,6 +90,8 @@ def _dumps(path: Path, group: Loaded, to: str, notes: Notes) -> str:
         notes.about(document.name)(f"{to} holds the EDUs, and has no place for the tree")
     with naming(path):
         if to in SEGMENTATIONS:
+            if repeats := [n for n, k in Counter(doc.name for doc, _ in group).items() if k > 1]:
+                raise ValueError(f"two documents are named {repeats[0]}. Rename one.")
             return disrpt.dumps({doc.name: tree for doc, tree in group}, sentences=to == "conllu")
         return formats.dumps(group[0][1], to, notes.about(group[0][0].name))
 

@@ -115,7 +115,7 @@ def _select(path: Path, split: str | None) -> layout.Treebank:
             say("Scoring every document, training ones too: no test split is named. See --split.")
     if split != "all":
         say(f"Scoring the {split} split.")
-        layout.assign_splits(treebank)
+        layout.assign_splits(treebank, say)
         treebank.documents = [doc for doc in treebank.documents if doc.split == split]
     return treebank
 

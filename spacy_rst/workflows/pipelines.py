@@ -1,12 +1,14 @@
 """The pipeline that a workflow parses with."""
 
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import spacy
 from spacy.language import Language
 
-from ..parsing.pretrained import shipped_names
+from ..parsing.pretrained import CONFIG, ENCODER, NETWORK, find, shipped_names
 
 if TYPE_CHECKING:
     from ..component import RSTParser
@@ -37,15 +39,36 @@ def device_setting(gpu_id: int) -> dict[str, Any]:
     return {} if gpu_id < 0 else {"device": f"cuda:{gpu_id}"}
 
 
+def fingerprint(model: str, lang: str) -> int:
+    """A checksum of the parser's files that `load_pipeline` would read."""
+    folder = _pipeline_folder(model)
+    files = sorted(folder.glob(f"*/{NETWORK}")) if folder else []
+    if not folder:
+        by_lang = lang.lower() if lang.lower() in shipped_names() else "xx"
+        with suppress(ValueError):  # Loading says so. With Ray, only the workers may have it.
+            files = [find(by_lang if model == "auto" else model) / NETWORK]
+    checksum = 0
+    for file in (file.with_name(name) for file in files for name in (CONFIG, NETWORK, ENCODER)):
+        checksum = zlib.crc32(file.read_bytes(), checksum)
+    return checksum
+
+
+def _pipeline_folder(model: str) -> Path | None:
+    """The folder of a spaCy pipeline, if `model` names one."""
+    if model in ("auto", *shipped_names()):
+        return None
+    folder = Path(model).expanduser()
+    folder = folder / "model-best" if (folder / "model-best").is_dir() else folder
+    if spacy.util.is_package(model):
+        package = spacy.util.get_package_path(model)
+        folder = next(package.glob("*/config.cfg"), package / "config.cfg").parent
+    return folder if (folder / "config.cfg").is_file() else None
+
+
 def load_pipeline(model: str, lang: str, config: dict[str, Any]) -> tuple[Language, "RSTParser"]:
     """A pipeline whose parser is ready for raw text. One without a parser gets the default."""
     config = {"edus_key": None, **config}
-    folder = Path(model)
-    folder = folder / "model-best" if (folder / "model-best").is_dir() else folder
-    if model not in ("auto", *shipped_names()) and spacy.util.is_package(model):
-        package = spacy.util.get_package_path(model)
-        folder = next(package.glob("*/config.cfg"), package / "config.cfg").parent
-    if model not in shipped_names() and (folder / "config.cfg").is_file():
+    if folder := _pipeline_folder(model):
         components = spacy.util.load_config(folder / "config.cfg")["components"]
         names = [name for name, found in components.items() if found.get("factory") == "rst_parser"]
         nlp = spacy.load(folder, config={"components": dict.fromkeys(names, config)})

@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import spacy
-from filelock import FileLock, Timeout
 from spacy.cli.train import train as spacy_train
 
 from .. import metrics
+from ..files import locked
 from ..parsing import confidence
 from ..parsing.pretrained import shipped_names
 from ..render.scores import score_rows
@@ -47,16 +47,12 @@ def train(
         if not (corpus / "dev.spacy").is_file():
             raise ValueError(f"{treebank} gives no dev document. Training needs two or more trees.")
         run = _Run(corpus, output, recipe, gpu_id)
-        output.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(output / ".lock", timeout=0):
-                run.make_room()
-                if not is_converted:
-                    shutil.rmtree(output / "corpus", ignore_errors=True)
-                    run.corpus = shutil.copytree(corpus, output / "corpus")
-                run.fit(cache)
-        except Timeout:
-            raise ValueError(f"Another run is training into {output}.") from None
+        with locked(output / "model-best"):
+            run.make_room()
+            if not is_converted:
+                shutil.rmtree(output / "corpus", ignore_errors=True)
+                run.corpus = shutil.copytree(corpus, output / "corpus")
+            run.fit(cache)
     if score:
         run.report()
 

@@ -193,7 +193,7 @@ def command(corpus, *options):
 
 def test_a_killed_run_resumes_to_the_same_trees(rst, here, corpus):
     with subprocess.Popen(command(corpus)) as process:
-        while not Path("out.jsonl.progress").exists() and process.poll() is None:
+        while not Path("out.jsonl.part").exists() and process.poll() is None:
             time.sleep(0.005)
         process.kill()
     assert not Path("out.jsonl").exists()
@@ -207,7 +207,7 @@ def test_a_killed_run_resumes_to_the_same_trees(rst, here, corpus):
     )
     rst(*again, "--resume")
     assert Path("out.jsonl").read_text() == corpus[1]
-    assert [path.name for path in here.iterdir()] == ["out.jsonl"]
+    assert sorted(path.name for path in here.iterdir()) == [".out.jsonl.done", "out.jsonl"]
 
 
 def test_ray_gives_the_same_trees(here, corpus):

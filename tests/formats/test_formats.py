@@ -7,7 +7,7 @@ from trees import HARVEST, build, chain, shape, trees
 
 import spacy_rst
 from spacy_rst import FormatError, FormatWarning
-from spacy_rst.formats import FORMATS
+from spacy_rst.formats import WRITTEN
 
 HEADER = """<header><relations><rel name="cause" type="rst"/><rel name="aim" type="rst"/>
 <rel name="list" type="multinuc"/><rel name="both" type="rst"/><rel name="both" type="multinuc"/>
@@ -36,7 +36,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("suffix", WRITTEN)
 @given(tree=trees)
 def test_generated_trees_round_trip(tmp_path_factory, suffix, tree):
     path = tmp_path_factory.getbasetemp() / f"generated.{suffix}"
@@ -44,13 +44,13 @@ def test_generated_trees_round_trip(tmp_path_factory, suffix, tree):
     assert spacy_rst.read(path) == tree
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("suffix", WRITTEN)
 def test_a_tree_5000_levels_deep_round_trips(tmp_path, suffix):
     spacy_rst.write(chain(5001), tmp_path / f"deep.{suffix}")
     assert spacy_rst.read(tmp_path / f"deep.{suffix}") == chain(5001)
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("suffix", WRITTEN)
 @pytest.mark.parametrize(
     "change",
     [

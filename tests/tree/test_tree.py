@@ -1,10 +1,10 @@
 import pytest
 import spacy
 from hypothesis import given
-from trees import HARVEST, build, shape, trees
+from trees import HARVEST, build, chain, shape, trees
 
 import spacy_rst
-from spacy_rst import Tree
+from spacy_rst import Node, Tree
 from spacy_rst.tree import Unit
 from spacy_rst.tree.relations import GUM_RELATIONS
 
@@ -122,3 +122,12 @@ def test_explain(nlp):
     assert spacy_rst.explain("Concession") == GUM_RELATIONS["adversative-concession"]
     assert len(spacy_rst.explain("causal").splitlines()) == 2
     assert spacy_rst.explain("nonsense") is None
+
+
+def test_a_deep_tree_costs_no_more_for_each_unit(monkeypatch):
+    tree, steps, parent = chain(3000), [], Node.parent.fget
+    monkeypatch.setattr(Node, "parent", property(lambda node: steps.append(1) or parent(node)))
+    found = [(edu.depth, edu.salience, edu.whole_text) for edu in tree.edus]
+    assert found[-1] == (2999, 1 / 3000, "w02999") and len(steps) < 10 * 3000
+    lines = str(tree).splitlines()
+    assert max(map(len, lines)) < 100 and lines[-1].strip() == "(2999)└─S w02999"

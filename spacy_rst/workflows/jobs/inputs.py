@@ -1,10 +1,12 @@
 """The documents in files, folders and standard input, one at a time."""
 
+import dataclasses
 import json
+import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from os.path import commonpath
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,10 @@ from ... import formats
 from ...files import files_in
 from ...formats.disrpt import SEGMENTATIONS, Segmentation, read_segmentation
 from ...formats.faults import FormatError, decode, naming
+from ..reporting import Notes
 from .rows import check_decoded, field, read_rows
 
-TABLES = ("jsonl", "ndjson", "json", "csv", "tsv")
+TABLES = ("jsonl", "ndjson", "json", "csv", "tsv", "quoted-tsv")
 #: What is read from a folder. A file that is named by itself is text unless its suffix says else.
 IN_FOLDERS = ("txt", "text", "md", "", *TABLES, *SEGMENTATIONS)
 
@@ -44,8 +47,9 @@ class Inputs:
     id_column: str | None = None
     #: A file or folder of results, which is no input even if it lies inside an input folder.
     output: Path | None = None
-    #: Hears of each file in a folder that is not read.
-    skipped: Callable[[str], None] = lambda name: None
+    #: The suffix of the results in such a folder.
+    output_suffix: str = ""
+    notes: Notes = dataclasses.field(default_factory=Notes)
 
     def __post_init__(self) -> None:
         decode(b"    ", self.encoding)
@@ -59,18 +63,36 @@ class Inputs:
         if not path.is_dir():
             yield path, path.stem
             return
-        output = self.output and self.output.resolve()
-        for file in files_in(path):
-            if (
-                output
-                and path.resolve() in output.parents
-                and file.resolve().is_relative_to(output)
-            ):
-                continue
-            if self.kind or formats.format_of(file) in IN_FOLDERS:
+        files = files_in(path, lambda cause, file: self.notes.skip(cause, [file.name]))
+        stems = Counter(file.with_suffix("") for file in files)
+        for file in files:
+            if self._is_result(file, path, has_namesake=stems[file.with_suffix("")] > 1):
+                self.notes.skip("it is output", [file.name])
+            elif self.kind or formats.format_of(file) in IN_FOLDERS:
                 yield file, file.relative_to(path).with_suffix("").as_posix()
             else:
-                self.skipped(file.name)
+                self.notes.skip("its suffix is not that of a text", [file.name])
+
+    def _is_result(self, file: Path, folder: Path, *, has_namesake: bool) -> bool:
+        if self.output is None:
+            return False
+        output, file = self.output.resolve(), file.resolve()
+        if file.parent == output.parent and file.name.startswith(f"{output.name}."):
+            return file.suffix in (".part", ".progress")
+        if not file.is_relative_to(output):
+            return False
+        if not folder.resolve().is_relative_to(output):
+            return True
+        # The results lie among the inputs.
+        if formats.format_of(file) != self.output_suffix:
+            return False
+        with file.open("rb") as stream:
+            first_line = stream.readline()
+        if self.output_suffix in ("json", "jsonl"):
+            return first_line.startswith(b'{"id": ') and b'"edus": [' in first_line
+        if self.output_suffix == "csv":
+            return first_line.startswith(b"id,relation,nuclearity,")
+        return has_namesake
 
     @property
     def are_several(self) -> bool:
@@ -89,7 +111,7 @@ class Inputs:
                 with naming(place):
                     for record in self._read(path, name, place):
                         found = True
-                        yield record
+                        yield _checked(record)
             except FormatError as error:
                 found = True
                 yield Record(name, place, error=str(error))
@@ -114,7 +136,7 @@ class Inputs:
                 newline="",
                 closefd=not is_stdin,
             ) as file:
-                for where, row in read_rows(file, kind, self.column):
+                for where, row in read_rows(file, kind, self.column, self.notes.about(place)):
                     fallback = where.split()[1] if is_stdin else f"{name}-{where.split()[1]}"
                     yield self._record(row, fallback, f"{place}, {where}")
         elif kind in formats.FORMATS:
@@ -132,10 +154,29 @@ class Inputs:
             key = field(row, self.id_column or "id", self.id_column and "--id-column")
             if not isinstance(text, str):
                 raise ValueError(f"its {self.column!r} is {json.dumps(text)[:40]}, not text.")
-            check_decoded(f"{key}{text}")
+            if not _is_plain(key):
+                raise ValueError("its id is NaN, infinite or deeply nested. Give it a plain one.")
         except ValueError as error:
             return Record(fallback, place, error=f"{place}: {error}")
         return Record(fallback if key in (None, "") else key, place, text)
+
+
+def _is_plain(key: Any) -> bool:
+    try:
+        nesting = re.sub(r'"(?:[^"\\]|\\.)*"', "", json.dumps(key, allow_nan=False))
+    except (RecursionError, ValueError):
+        return False
+    return nesting.count("[") + nesting.count("{") < 100
+
+
+def _checked(record: Record) -> Record:
+    try:
+        if all(re.search("[\udc80-\udcff]", name) for name in (str(record.id), record.place)):
+            raise ValueError("the file's name is not UTF-8. Rename it.")
+        check_decoded(f"{record.id}{record.text}")
+    except ValueError as error:
+        return replace(record, text="", error=record.error or f"{record.place}: {error}")
+    return record
 
 
 def _tell_apart(files: list[tuple[Path, str]]) -> list[tuple[Path, str]]:

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc, DocBin
 
 from ... import formats
@@ -22,9 +23,11 @@ if TYPE_CHECKING:
 
 #: The formats whose file holds many documents, and those that need a file for each.
 STREAMS = ("tree", "jsonl", "csv", "tok", "conllu")
-FORMATS = (*STREAMS, *formats.FORMATS, "svg", "html", "spacy")
+FORMATS = (*STREAMS, *formats.WRITTEN, "svg", "html", "spacy")
 #: A batch is what a kill can lose.
 BATCH_CHARACTERS, BATCH_DOCUMENTS = 200_000, 256
+#: The most characters between two spaces. The time of spaCy's tokenizer grows with their square.
+MAX_WORD = 20_000
 
 
 @dataclass
@@ -57,6 +60,12 @@ def parse_records(nlp: Language, parser: "RSTParser", records: Sequence[Record])
 
 def _doc(nlp: Language, record: Record) -> Doc:
     if (given := record.segmentation) is None:
+        longest = max(map(len, record.text.split()), default=0)
+        if longest > MAX_WORD and isinstance(nlp.tokenizer, Tokenizer):
+            raise ValueError(
+                f"it has {longest:,} characters without a space, and the limit is {MAX_WORD:,}. "
+                "Take out what is not prose, or name the language with --lang."
+            )
         return nlp.make_doc(record.text)
     size, starts = len(given.tokens), set(given.sentence_starts)
     doc = Doc(nlp.vocab, words=given.tokens, spaces=[n < size - 1 for n in range(size)])
@@ -70,8 +79,13 @@ def _doc(nlp: Language, record: Record) -> Doc:
 class Worker:
     """Parses batches with one pipeline. A bad document spoils no other."""
 
-    def __init__(self, nlp: Language, parser: "RSTParser", to: str, *, titled: bool) -> None:
-        self.nlp, self.parser, self.to, self.titled = nlp, parser, to, titled
+    def __init__(
+        self, nlp: Language, parser: "RSTParser", to: str, *, titled: bool, heads: bool
+    ) -> None:
+        from ...layers.frozen import warm_up
+
+        self.nlp, self.parser, self.to, self.titled, self.heads = nlp, parser, to, titled, heads
+        warm_up(parser.model, nlp.make_doc("Go."))  # A fault of the model is no document's.
 
     def __call__(self, records: Sequence[Record]) -> list[Result]:
         try:
@@ -83,10 +97,12 @@ class Worker:
                 else self._write(record, next(docs))
                 for record in records
             ]
-        except ValueError as error:
-            if len(records) == 1:
-                return [Result(records[0], error=f"{records[0].place}: {error}")]
-            return [result for record in records for result in self([record])]
+        except Exception as error:
+            cause = _cause(error)
+        # The error is gone by now, and with it the memory that its traceback held.
+        if len(records) == 1:
+            return [Result(records[0], error=f"{records[0].place}: {cause}")]
+        return self(records[: len(records) // 2]) + self(records[len(records) // 2 :])
 
     def _write(self, record: Record, doc: Doc) -> Result:
         result, tree, name = Result(record), doc._.rst_tree, str(record.id)
@@ -107,7 +123,9 @@ class Worker:
         elif self.to == "csv":
             if tree.root.is_edu:
                 result.notes.append("there is one EDU, and so no relation and no row")
-            text = _csv([record.id, *row.values()] for row in tree.to_records())
+            text = _csv([record.id, *row.values()] for row in tree.to_records(heads=self.heads))
+            if len(text) > max(100 * len(doc.text), 100_000):
+                result.notes.append("the rows repeat the text many times over; --heads is shorter")
         elif self.to in ("tok", "conllu"):
             text = disrpt.dumps({name: tree}, sentences=self.to == "conllu")
         elif self.to in ("svg", "html"):
@@ -116,6 +134,14 @@ class Worker:
             text = formats.dumps(tree, self.to, result.notes.append)
         result.content = text.encode()
         return result
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValueError):
+        return str(error)
+    if "MemoryError" in type(error).__name__ or "allocate memory" in str(error):
+        return "there is not enough memory to parse it. Split it."
+    return f"{type(error).__name__}: {error}"
 
 
 def header(to: str) -> bytes:
