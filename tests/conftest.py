@@ -9,6 +9,8 @@ import spacy
 import torch
 from hypothesis import settings
 from spacy.cli import app
+from spacy.cli.train import train
+from tiny import shrink
 from trees import TREEBANK, build
 from typer.testing import CliRunner
 
@@ -116,3 +118,21 @@ def here(tmp_path, monkeypatch):
     """An empty working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def run(root, tmp_path, tiny_encoder, tiny_corpus):
+    """`spacy train` on one of the configs, made tiny. Returns the last pipeline's folder."""
+
+    def run(name, epochs=1, **overrides):
+        config = spacy.util.load_config(root / f"configs/{name}.cfg")
+        shrink(config["components"], tiny_encoder)
+        config.to_disk(tmp_path / "config.cfg", interpolate=False)
+        paths = {
+            f"paths.{split}": str(tiny_corpus / f"{split}.spacy") for split in ("train", "dev")
+        }
+        overrides = {**paths, "training.max_epochs": epochs, **overrides}
+        train(tmp_path / "config.cfg", tmp_path / "out", overrides=overrides)
+        return tmp_path / "out/model-last"
+
+    return run

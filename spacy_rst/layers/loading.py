@@ -86,6 +86,7 @@ def _read_layers(folder: Path, depth: int) -> torch.nn.Module:
             local_files_only=True,
             use_safetensors=True,
             dtype=torch.float32,
+            use_kernels=False,  # Otherwise transformers may fetch code from the hub.
         )
 
 

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 import spacy
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Doc
 
 from spacy_rst.layers import fetching, loading
 from spacy_rst.layers.spans import create_byte_spans
@@ -110,3 +113,28 @@ def test_byte_spans_cover_a_long_text_within_512_pieces():
     (spans,) = create_byte_spans(500, 400)([doc])
     assert {token.i for span in spans for token in span} == set(range(len(doc)))
     assert max(len(span.text.encode()) for span in spans) <= 500
+
+
+@pytest.mark.parametrize(("depth", "layers"), [(12, [2, 4, 6, 8]), (6, [1, 2, 3, 4]), (2, [1])])
+def test_the_default_layers_follow_the_encoders_depth(tiny_encoder, monkeypatch, depth, layers):
+    config = SimpleNamespace(num_hidden_layers=depth)
+    monkeypatch.setattr(loading, "read_config", lambda folder: config)
+    assert frozen(tiny_encoder, chosen_layers=None).layers == layers
+
+
+@needs_int8
+@pytest.mark.parametrize("prepack", [None, lambda weight, shape: 1 / weight.absent])
+def test_8_bit_operations_that_fail_give_way_to_full_precision(monkeypatch, capsys, prepack):
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_prepack", prepack)
+    monkeypatch.setattr(int8, "is_supported", int8.is_supported.__wrapped__)
+    assert loading.fastest_precision(torch.device("cpu")) == "full"
+    assert "runs in full precision" in capsys.readouterr().err
+
+
+def test_the_limit_counts_word_pieces(nlp, monkeypatch):
+    monkeypatch.setattr(FrozenTransformer, "encode", None)
+    with pytest.raises(ValueError, match="a token of 5,000,000 characters"):
+        nlp(Doc(nlp.vocab, words=["x" * 5_000_000]))
+    monkeypatch.setattr("spacy_rst.layers.transformer.MAX_PIECES", 10)
+    with pytest.raises(ValueError, match="word pieces, and the encoder reads up to 10"):
+        nlp("xqzj" * 10)

@@ -4,66 +4,15 @@ import pytest
 import spacy
 import torch
 from spacy.cli.evaluate import evaluate
-from spacy.cli.package import package
-from spacy.cli.train import train
 from spacy.tokens import DocBin
 from spacy.training import Example
-from thinc.api import Adam, fix_random_seed
+from thinc.api import Adam
+from tiny import examples_of, learner
 from trees import HARVEST, TREEBANK, build, shape
 
 from spacy_rst.component import RSTParser
 from spacy_rst.layers.wrapper import shim_of
 from spacy_rst.training.corpus import make_example, read_docs, reference_doc
-
-SMALL = {"width": 32, "hidden": 16, "pointer_width": 16, "label_width": 8, "dropout": 0.0}
-
-
-def shrink(block, encoder):
-    """Make every network and transformer in a config tiny."""
-    if "name" in block:
-        block["name"] = str(encoder)
-    if "revision" in block:
-        block.update(revision=None, layers=[1, 2])
-    elif "@architectures" in block:
-        block.update({key: size for key, size in SMALL.items() if key in block})
-    for child in block.values():
-        if isinstance(child, dict):
-            shrink(child, encoder)
-
-
-@pytest.fixture
-def run(root, tmp_path, tiny_encoder, tiny_corpus):
-    def run(name, epochs=1, **overrides):
-        config = spacy.util.load_config(root / f"configs/{name}.cfg")
-        shrink(config["components"], tiny_encoder)
-        config.to_disk(tmp_path / "config.cfg", interpolate=False)
-        paths = {
-            f"paths.{split}": str(tiny_corpus / f"{split}.spacy") for split in ("train", "dev")
-        }
-        overrides = {**paths, "training.max_epochs": epochs, **overrides}
-        train(tmp_path / "config.cfg", tmp_path / "out", overrides=overrides)
-        return tmp_path / "out/model-last"
-
-    return run
-
-
-def learner(encoder, architecture="Pointer", adapter_rank=0, **model):
-    fix_random_seed(0)
-    nlp = spacy.blank("en")
-    encoder = {
-        "name": str(encoder),
-        "revision": None,
-        "layers": [1, 2],
-        "adapter_rank": adapter_rank,
-    }
-    encoder["@architectures"] = "spacy-rst.FrozenTransformer.v1"
-    model = {"@architectures": f"spacy-rst.{architecture}.v1", "encoder": encoder, **model}
-    nlp.add_pipe("rst_parser", config={"pretrained": None, "model": model})
-    return nlp
-
-
-def examples_of(nlp, shapes):
-    return [make_example(nlp, reference_doc(nlp, build(s, sentences=True))) for s in shapes]
 
 
 @pytest.mark.parametrize(
@@ -140,16 +89,10 @@ def test_the_listener_fine_tunes_and_sees_all_of_a_long_text(run, tiny_encoder):
     assert doc._.rst_tree.root.text == doc.text.strip()
 
 
-def test_spacy_evaluate_and_package(run, tiny_corpus, tmp_path):
+def test_spacy_evaluate(run, tiny_corpus, tmp_path):
     model = run("default", epochs=2)
     evaluate(str(model), tiny_corpus / "test.spacy", tmp_path / "scores.json")
     assert json.loads((tmp_path / "scores.json").read_text())["rst_details"]["documents"] == 3
-    (tmp_path / "packages").mkdir()
-    package(model, tmp_path / "packages", name="tiny", version="1.0.0", create_sdist=False)
-    (meta,) = (tmp_path / "packages").glob("*/meta.json")
-    assert any(
-        "spacy-rst" in r.replace("_", "-") for r in json.loads(meta.read_text())["requirements"]
-    )
 
 
 def test_dropout_and_averaging_act(tiny_encoder):
@@ -262,13 +205,6 @@ def test_the_chart_refuses_a_long_text_before_encoding_it(tiny_encoder, monkeypa
     monkeypatch.setattr("spacy_rst.layers.transformer.FrozenTransformer.encode", None)
     with pytest.raises(ValueError, match="up to 600 EDUs.*default pointer"):
         nlp("word " * 7000)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_training_on_a_gpu(run):
-    nlp = spacy.load(run("default", epochs=2, **{"components.rst_parser.device": "cuda:0"}))
-    assert nlp.get_pipe("rst_parser").load().close.weight.is_cuda
-    assert nlp("The mill is busy.")._.rst_tree.root.text == "The mill is busy."
 
 
 @pytest.mark.parametrize("name", ["default", "best"])

@@ -9,6 +9,7 @@ import random
 import shutil
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -99,18 +100,17 @@ def test_kills_and_rivals_at_many_points(parse, here, output, flags):
             parse(*command)
             write_texts("new")
         line += draw.randint(1, 90)
-        if not (child := run_until(lambda: parse(*command, *flags), line)):  # noqa: B023
+        if not (child := run_until(partial(parse, *command, *flags), line)):
             break
         if list(Path("run").glob("*.progress")):
             rival = draw.choice([[], ["--resume"], ["--overwrite"]])
             assert "Another run" in parse(*command, *rival, status=1).stderr
             refused += 1
         kill(child)
-        if child := run_until(
-            lambda: parse(*command, "--resume", status=None), draw.randint(1, 400)
-        ):  # noqa: B023
+        resume = partial(parse, *command, "--resume", status=None)
+        if child := run_until(resume, draw.randint(1, 400)):
             kill(child)
-        result = parse(*command, "--resume", status=None)
+        result = resume()
         if result.exit_code:  # The kill came before the journal, so --overwrite left no trace.
             assert flags and not resumed and "--overwrite" in result.stderr
         else:
