@@ -19,7 +19,9 @@ from tiny import examples_of, learner, shrink
 from trees import HARVEST, TREEBANK, build
 from typer.testing import CliRunner
 
+from benchmarks.synthetic import write_corpus
 from spacy_rst.layers.wrapper import shim_of
+from spacy_rst.workflows.recipe import CONFIGS
 
 TEXT = build(HARVEST).text
 TOK2VEC = {
@@ -74,20 +76,24 @@ def test_a_trained_pipeline_learns_on_and_pickles(run, way):
     assert units(pickle.loads(pickle.dumps(nlp))) == units(nlp)
 
 
-@pytest.mark.parametrize("command", ["config", "data"])
-def test_spacy_debug(root, command, tiny_encoder, tiny_corpus, tmp_path):
-    paths = [f"--paths.{split}={tiny_corpus / split}.spacy" for split in ("train", "dev")]
-    for path in sorted(root.glob("configs/*.cfg")):
-        config = spacy.util.load_config(path)
-        if config["paths"].get("vectors"):
-            continue
-        shrink(config["components"], tiny_encoder)
-        config.to_disk(tmp_path / path.name, interpolate=False)
-        result = CliRunner().invoke(app, ["debug", command, str(tmp_path / path.name), *paths])
-        # spaCy counts it an error that three documents are few.
-        errors = [line for line in result.output.splitlines() if "✘" in line]
-        assert not result.exit_code or "Low number of examples" in errors[0], path
-        assert not errors[1:] or "1 error" in errors[1], path
+@pytest.mark.parametrize("name", [path.name for path in sorted(CONFIGS.glob("*.cfg"))])
+def test_spacy_debug(name, tiny_encoder, tmp_path, needs_pipeline):
+    corpus = write_corpus(tmp_path / "train.spacy", 100, 1)  # spaCy counts fewer as an error.
+    config = spacy.util.load_config(CONFIGS / name)
+    if config["paths"]["vectors"]:
+        needs_pipeline(config["paths"]["vectors"])
+    config["paths"].update(train=str(corpus), dev=str(corpus))
+    shrink(config["components"], tiny_encoder)
+    config.to_disk(tmp_path / name, interpolate=False)
+    for command in ("config", "data"):
+        result = CliRunner().invoke(app, ["debug", command, str(tmp_path / name)])
+        assert result.exit_code == 0, (result.output, result.exception)
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_a_config_takes_the_tokenizer_of_its_language(run, lang):
+    nlp, text = spacy.load(run("default", **{"nlp.lang": lang})), "We don't. 下雨了。"
+    assert [t.text for t in nlp(text)] == [t.text for t in spacy.blank(lang)(text)]
 
 
 def test_averages_swap_the_network_with_the_adapters(tiny_encoder):

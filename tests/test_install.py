@@ -1,11 +1,16 @@
 """The package as users get it, in processes of its own."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import spacy_rst
+from benchmarks.synthetic import make_tree
 
 PARSE = """
 import spacy, sys
@@ -43,6 +48,19 @@ def test_an_installed_copy_parses_offline_and_writes_nothing(root, here, rst, so
     found = python("-c", PARSE, PYTHONPATH=str(here / "site"), **offline).stdout
     assert found.split() == ["2", str(here / "site/spacy_rst/__init__.py")]
     assert not list((here / "home").iterdir())
+
+    if source == "wheel":  # It also trains, with no clone in sight.
+        shutil.rmtree("source")
+        for n in range(12):
+            spacy_rst.write(make_tree(2, n), f"trees/{n}.json")
+        train = "-m spacy rst train trees mine --start en-fast --epochs 1"
+        python(*train.split(), PYTHONPATH=str(here / "site"))
+        assert (
+            "NS:cause"
+            in json.loads(Path("mine/model-best/rst_parser/config.json").read_text())["labels"]
+        )
+        mine = PARSE.replace('"rst_parser"', '"rst_parser", config={"pretrained": "mine"}')
+        assert python("-c", mine, PYTHONPATH=str(here / "site")).stdout == found
 
 
 def test_an_unreachable_hub_names_the_way_out(here):

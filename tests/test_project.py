@@ -1,12 +1,18 @@
 """The workflows of project.yml, on a copy of the project."""
 
 import json
+import re
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
+import spacy
+import srsly
+from spacy.tokens import DocBin
 from trees import TREEBANK, build
+from weasel.util import load_project_config
 
 import spacy_rst
 from scripts import experiments
@@ -33,8 +39,8 @@ def project(root, here, tiny_encoder):
         if "start" not in variables:
             variables |= {"encoder": tiny_encoder, "layers": "1,2"}
         options = [f"--vars.{name}={value}" for name, value in {"epochs": 1, **variables}.items()]
-        spacy = [sys.executable, "-m", "spacy"]
-        subprocess.run([*spacy, "project", "run", command, ".", *options], check=True)
+        weasel = [sys.executable, "-m", "spacy", "project", "run"]
+        subprocess.run([*weasel, command, ".", *options], check=True)
 
     return run
 
@@ -88,6 +94,35 @@ def test_train_rstdt(project, here):
     assert json.loads((here / "training/rstdt/test.json").read_text())["documents"] == 1
 
 
+def test_train_xx(project, here, tiny_encoder, tiny_treebank):
+    chinese = build(("NS:cause", "我们走了，", "因为下雨了。"))
+    for split in ("train", "dev", "test"):
+        spacy_rst.write(chinese, here / f"gcdt/{split}/{split}.json")
+    text = (here / "project.yml").read_text()
+    text = re.sub(r"--layers 3,5,7,9\s+--encoder \S+ --revision \w+", "", text)
+    (here / "project.yml").write_text(text)
+    project("train-xx", gum=tiny_treebank, gcdt="gcdt")
+    assert len(DocBin().from_disk(here / "corpus/xx/train.spacy")) == 4
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("rst_parser", config={"pretrained": "training/xx"})
+    assert nlp(chinese.text)._.rst_tree.labels == build(TREEBANK["harvest"]).labels
+
+
+def test_commands_that_are_split_the_windows_way(project, here, tiny_treebank, tiny_encoder, rst):
+    shutil.copytree(tiny_treebank, here / "my trees")
+    chosen = {"treebank": "my trees", "encoder": str(tiny_encoder), "epochs": 1, "width": 16}
+    config = load_project_config(here, overrides={f"vars.{k}": v for k, v in chosen.items()})
+    scripts = {command["name"]: command["script"] for command in config["commands"]}
+    for line in (line for name in config["workflows"]["train"] for line in scripts[name]):
+        _, *arguments = shlex.split(line, posix=False)  # As Weasel does there.
+        assert any(argument.startswith("'") for argument in arguments)
+        if "rst" in arguments:
+            rst(*arguments[3:])
+        else:
+            subprocess.run([sys.executable, *arguments], check=True)
+    assert json.loads((here / "training/en/test.json").read_text())["documents"] == 3
+
+
 def test_the_experiments_write_a_table_and_train_nothing_twice(
     project, here, tiny_corpus, monkeypatch
 ):
@@ -98,8 +133,12 @@ def test_the_experiments_write_a_table_and_train_nothing_twice(
     (here / "configs/default.cfg").write_text(config)
     experiments.main(tiny_corpus, only="complete")
     monkeypatch.setattr(subprocess, "run", None)
+    log = here / "training/experiments/complete/log.jsonl"
+    *_, last = srsly.read_jsonl(log)
+    assert "rst_parser_missing" in last["losses"]
+    srsly.write_jsonl(log, [{"losses": {"rst_parser_missing": count}} for count in (9.0, 27.0)])
     experiments.main(tiny_corpus, only="complete")
     _, _, row = (here / "training/experiments/table.md").read_text().splitlines()
     assert row.startswith("| Chart, complete independence | given |")
-    assert row.split(" | ")[-2] in ("0", "1", "2", "3")
+    assert row.split(" | ")[-2] == "27"
     assert {row.run for row in ROWS} == set(RUNS)

@@ -72,7 +72,7 @@ def fit(rows: Floats, is_right: Sequence[bool]) -> list[float]:
 def doubt(is_right: Sequence[bool]) -> str | None:
     """Why a fit to these nodes should not be trusted, if there is a reason."""
     if len(is_right) < MIN_NODES:
-        return f"the dev trees have {len(is_right)} nodes, and a fit needs {MIN_NODES}"
+        return f"a fit needs {MIN_NODES} nodes, and the dev texts give {len(is_right)}"
     return too_close(float(np.mean(is_right)))
 
 

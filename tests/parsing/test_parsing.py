@@ -43,7 +43,7 @@ def test_calibration_recovers_known_rates():
 
 @pytest.mark.parametrize(
     ("right", "wrong", "doubt"),
-    [(200, 299, "499 nodes"), (900, 100, "its own output"), (300, 300, None)],
+    [(200, 299, "give 499"), (900, 100, "its own output"), (300, 300, None)],
 )
 def test_what_a_calibration_is_not_fitted_on(right, wrong, doubt):
     found = confidence.doubt([True] * right + [False] * wrong)
