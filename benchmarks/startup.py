@@ -1,4 +1,4 @@
-"""What the package's entry points add to a spaCy pipeline that does not use them."""
+"""What installing the package adds to the start of a spaCy pipeline that does not use it."""
 
 import subprocess
 import sys
@@ -18,30 +18,41 @@ import spacy
 nlp = spacy.blank("en")
 nlp.add_pipe("sentencizer")
 nlp("We left.")
-assert ("spacy_rst" in sys.modules) == (len(sys.argv) == 3)
+assert len({"spacy_transformers", "spacy_rst"} & set(sys.modules)) == len(sys.argv) - 2
 """
-ROUNDS = 20
+ROUNDS = 10
+#: Each row adds one package to the row before it.
+ROWS = {
+    "spaCy and PyTorch": "others",
+    "… and spacy-transformers": "spacy_transformers",
+    "… and spacy-rst": "spacy_rst",
+}
 
 
 def main() -> None:
-    """Both sides see this environment through links, which one side has for spacy-rst too."""
-    with tempfile.TemporaryDirectory() as others, tempfile.TemporaryDirectory() as ours:
-        Path(ours, "spacy_rst").symlink_to(Path(spacy_rst.__file__).parent)
+    """Each row sees its part of this environment through links."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, name) for name in ROWS.values()]
+        for folder in folders:
+            folder.mkdir()
+        (folders[-1] / "spacy_rst").symlink_to(Path(spacy_rst.__file__).parent)
         for path in Path(sysconfig.get_path("purelib")).iterdir():
+            home = next((folder for folder in folders[1:] if folder.name in path.name), folders[0])
             if path.name != "spacy_rst":
-                Path(ours if "spacy_rst" in path.name else others, path.name).symlink_to(path)
+                (home / path.name).symlink_to(path)
 
-        def seconds(*folders: str) -> float:
+        def seconds(count: int) -> float:
             start = time.perf_counter()
-            subprocess.run([sys.executable, "-I", "-S", "-c", PROGRAM, *folders], check=True)
+            subprocess.run(
+                [sys.executable, "-I", "-S", "-c", PROGRAM, *folders[:count]], check=True
+            )
             return time.perf_counter() - start
 
-        rounds = [(seconds(others), seconds(others, ours)) for _ in range(ROUNDS)]
-    without, with_package = map(min, zip(*rounds, strict=True))
-    figures = (without, with_package, with_package - without)
+        rounds = [[seconds(n + 1) for n in range(len(ROWS))] for _ in range(ROUNDS)]
+    best = [min(times) for times in zip(*rounds, strict=True)]
     print_table(
-        ["", "Without spacy-rst", "With it", "Added"],
-        [[f"Seconds, best of {ROUNDS}", *(f"{figure:.2f}" for figure in figures)]],
+        ["Installed", f"Seconds, best of {ROUNDS}", "× the first"],
+        ([name, f"{t:.2f}", f"{t / best[0]:.2f}"] for name, t in zip(ROWS, best, strict=True)),
     )
 
 

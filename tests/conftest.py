@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -67,18 +68,20 @@ def needs_pipeline():
 def tiny_encoder(tmp_path_factory):
     """A random two-layer RoBERTa whose pieces are bytes."""
     from tokenizers.pre_tokenizers import ByteLevel
-    from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
+    from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 
     folder = tmp_path_factory.mktemp("encoder")
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
     vocab = {piece: n for n, piece in enumerate(pieces)}
-    RobertaTokenizer(vocab=vocab, merges=[], model_max_length=512).save_pretrained(folder)
+    (folder / "vocab.json").write_text(json.dumps(vocab))
+    (folder / "merges.txt").write_text("#version: 0.2\n")
     sizes = {"hidden_size": 32, "intermediate_size": 64, "max_position_embeddings": 514}
     config = RobertaConfig(
         vocab_size=len(pieces), num_hidden_layers=2, num_attention_heads=2, **sizes
     )
     torch.manual_seed(0)
     RobertaModel(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(folder, model_max_length=512).save_pretrained(folder)
     return folder
 
 

@@ -54,6 +54,13 @@ def check_adapters(nlp):
     assert np.allclose(vectors, expected, atol=1e-3)
 
 
+def test_named_adapters_v2(monkeypatch):
+    monkeypatch.chdir(STORED)
+    nlp = spacy.blank("en")
+    nlp.add_pipe("rst_parser", config={"pretrained": "adapters-v2", "precision": "full"})
+    check_adapters(nlp)
+
+
 def test_adapters_and_several_pointers_v1(monkeypatch, tmp_path):
     monkeypatch.chdir(STORED)  # The sample names its encoder by a relative path.
     nlp = spacy.load("adapters-v1")
@@ -62,13 +69,14 @@ def test_adapters_and_several_pointers_v1(monkeypatch, tmp_path):
     check_adapters(spacy.load(tmp_path))
 
 
-def test_a_stopped_job_v1(rst, here):
+@pytest.mark.parametrize("job", ["job-v1", "job-v2"])
+def test_a_stopped_job(rst, here, job):
     shutil.copytree(STORED, here, dirs_exist_ok=True)
-    rst("parse", "job-v1/texts.jsonl", "-o", "job-v1/trees.jsonl", "-m", "adapters-v1", "--resume")
-    done = (STORED / "job-v1/trees.jsonl.part").read_bytes()
-    assert Path("job-v1/trees.jsonl").read_bytes().startswith(done)
+    rst("parse", "job-v1/texts.jsonl", "-o", f"{job}/trees.jsonl", "-m", "adapters-v1", "--resume")
+    done = (STORED / job / "trees.jsonl.part").read_bytes()
+    assert Path(job, "trees.jsonl").read_bytes().startswith(done)
     expected = spacy_rst.read_jsonl("adapters-v1-trees.jsonl")
-    assert list(spacy_rst.read_jsonl("job-v1/trees.jsonl")) == list(expected)
+    assert list(spacy_rst.read_jsonl(f"{job}/trees.jsonl")) == list(expected)
 
 
 def test_a_later_format_asks_for_an_upgrade(nlp, tmp_path):

@@ -72,7 +72,9 @@ def read_jsonl(path: str | Path) -> Iterator[tuple[Any, Tree | None]]:
 def load(path: Path, report: Report, *, encoding: str | None, right_first: bool = False) -> Tree:
     reader = _READERS[known_format(path)]
     with naming(path):
-        return reader(path.read_bytes(), encoding, Builder(report, right_first=right_first))
+        if not (content := path.read_bytes()).strip():
+            raise ValueError("the file is empty.")
+        return reader(content, encoding, Builder(report, right_first=right_first))
 
 
 def write(tree: Tree, path: str | Path) -> None:

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -216,3 +217,18 @@ def test_ray_gives_the_same_trees(here, corpus):
     environment = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
     subprocess.run(command(corpus, "--ray", "local"), env=environment, check=True, timeout=400)
     assert Path("out.jsonl").read_text() == corpus[1]
+
+
+def test_a_killed_driver_takes_its_local_ray_along(here, corpus):
+    pytest.importorskip("ray.data", reason="needs the ray extra")
+    import psutil  # Ray brings it.
+
+    with subprocess.Popen(command(corpus, "--ray", "local")) as process:
+        family = []
+        while process.poll() is None and not any("Agent" in each.name() for each in family):
+            family = psutil.Process(process.pid).children(recursive=True)
+            time.sleep(0.2)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    _, left = psutil.wait_procs(family, timeout=150)  # Ray's agents linger for a minute.
+    assert not [each for each in left if each.status() != psutil.STATUS_ZOMBIE]

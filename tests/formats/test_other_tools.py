@@ -7,6 +7,7 @@ import pytest
 from trees import build, shape
 
 import spacy_rst
+from spacy_rst.formats import FORMATS
 from spacy_rst.tree.relations import GUM_RELATIONS, rstdt_class
 
 FILES = Path(__file__).parent / "files"
@@ -84,3 +85,10 @@ def test_nan_is_no_confidence(here):
     path.write_text(path.read_text().replace('"confidence": null', '"confidence": NaN'))
     with pytest.raises(spacy_rst.FormatError, match="a.json: .* confidence nan"):
         spacy_rst.read(path)
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_an_empty_file_is_named_as_such(tmp_path, suffix):
+    (tmp_path / f"a.{suffix}").write_text("\n")
+    with pytest.raises(spacy_rst.FormatError, match="the file is empty"):
+        spacy_rst.read(tmp_path / f"a.{suffix}")

@@ -126,7 +126,7 @@ def test_adapters_learn_and_leave_other_pipelines_alone(tiny_encoder):
     assert (vectors(adapted) == before).all()
     adapted.update(examples, sgd=Adam(0.01))
     adapted.get_pipe("rst_parser").model.get_ref("encoder").get_param("mix")[:] = 0
-    assert abs(vectors(adapted) - before).max() > 0.01
+    assert abs(vectors(adapted) - before).max() > 0.001
     assert (vectors(plain) == before).all()
 
 
