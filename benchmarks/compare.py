@@ -7,8 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from spacy_rst import Tree, metrics
+from spacy_rst import Tree
 from spacy_rst.cli.pipeline import Settings, read_settings
+from spacy_rst.metrics.tallies import Tally
+from spacy_rst.metrics.trees import parseval_constituents, tallies
 from spacy_rst.workflows.pipelines import load_pipeline
 
 from .errors import parse
@@ -19,9 +21,9 @@ SAMPLES = 10_000
 Models = Annotated[str, typer.Argument(help="One model for each seed, with commas between them.")]
 
 
-def full_tallies(model: str, config: dict[str, Any], golds: list[Tree]) -> list[metrics.Tally]:
+def full_tallies(model: str, config: dict[str, Any], golds: list[Tree]) -> list[Tally]:
     pairs = parse(load_pipeline(model, "en", config)[0], golds)
-    return [metrics.tallies(*map(metrics.parseval_constituents, pair))["full"] for pair in pairs]
+    return [tallies(*map(parseval_constituents, pair))["full"] for pair in pairs]
 
 
 def full_f1(tallies: np.ndarray, weights: np.ndarray) -> np.ndarray:

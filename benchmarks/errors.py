@@ -12,6 +12,7 @@ from spacy.language import Language
 
 from spacy_rst import Tree, metrics
 from spacy_rst.metrics import Pair
+from spacy_rst.metrics.trees import parseval_constituents
 from spacy_rst.tree import spacing
 from spacy_rst.workflows.pipelines import load_pipeline
 
@@ -28,8 +29,8 @@ def outcomes(gold: Tree, predicted: Tree) -> Counter[tuple[str, str]]:
     sentences = spacing.positions(gold.text)[list(gold.sentence_starts)].tolist()
     edges = [0, *(edu.end_char for edu in predicted.edus)]
     boundaries = set(spacing.positions(predicted.text)[edges].tolist())
-    found, counts = metrics.parseval_constituents(predicted), Counter[tuple[str, str]]()
-    for (start, end), label in metrics.parseval_constituents(gold).items():
+    found, counts = parseval_constituents(predicted), Counter[tuple[str, str]]()
+    for (start, end), label in parseval_constituents(gold).items():
         if not {start, end} <= boundaries:
             outcome = "Wrong segmentation"
         elif (start, end) not in found:

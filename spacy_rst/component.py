@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import srsly
 import torch
 from spacy.language import Language
@@ -18,23 +17,26 @@ from spacy.util import logger, minibatch, registry
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_rate
 
-from . import metrics
 from .extensions import set_tree
 from .layers import concurrency
 from .layers.frozen import set_runtime
 from .layers.migration import load_encoder
 from .layers.transformer import Runtime
-from .layers.wrapper import Request, shim_of
+from .layers.wrapper import Request, shim_of, signal_shim_of
 from .nn.batch import Parse, SearchOptions
 from .nn.network import Network
-from .nn.pointer.consensus import consensus
-from .parsing import confidence
+from .nn.signals import PREDICTED
+from .parsing import calibration, confidence, link_confidence
 from .parsing.batches import BATCH_TOKENS, parse_all
 from .parsing.labels import adapt_labels, carry_weights, collect_labels, distinct
 from .parsing.pretrained import SavedModel, choose, find, saved_labels
 from .parsing.source import Source
 from .training.corpus import NO_TREES, gold_tree
 from .tree import Tree
+from .tree.overlay import signal_name
+
+#: What `cfg` holds, and a model's config.json.
+_KEPT = ("model", "calibration", "link_calibration")
 
 
 class RSTParser(TrainablePipe):
@@ -65,15 +67,16 @@ class RSTParser(TrainablePipe):
         self.search, self.batch_tokens = search, batch_tokens
         self.max_grad_norm, self.loss_divisor = max_grad_norm, loss_divisor
         self.runtime = replace(runtime, device=runtime.device or get_torch_default_device())
-        self.cfg: dict[str, Any] = {"model": None, "calibration": None}
+        self.cfg: dict[str, Any] = dict.fromkeys(_KEPT)
         self._added_labels: list[str] = []
         # Pretrained weights bring a model of their own. Training from scratch comes back to this.
         self.model = self._configured = self._placed(model)
 
     def _placed(self, model: Model) -> Model:
         assert self.runtime.device is not None
-        shim_of(model).move(self.runtime.device)
-        shim_of(model).max_grad_norm = self.max_grad_norm
+        for shim in (shim_of(model), signal_shim_of(model)):
+            shim.move(self.runtime.device)
+            shim.max_grad_norm = self.max_grad_norm
         set_runtime(model, self.runtime)
         return model
 
@@ -155,7 +158,9 @@ class RSTParser(TrainablePipe):
 
     def _tree(self, source: Source, parse: Parse) -> Tree:
         weights = self.cfg["calibration"] or confidence.UNCALIBRATED
-        return source.tree(parse, self.labels, confidence.confidences(parse, weights))
+        link_weights = self.cfg["link_calibration"] or link_confidence.UNCALIBRATED
+        links = link_confidence.confidences(parse, self.labels, link_weights)
+        return source.tree(parse, self.labels, confidence.confidences(parse, weights), links)
 
     def _parse(
         self, docs: Iterable[Doc], search: SearchOptions, edus_key: str | None = None
@@ -169,8 +174,6 @@ class RSTParser(TrainablePipe):
         device = shim_of(self.model).device.type
         budget = self.batch_tokens or BATCH_TOKENS.get(device, BATCH_TOKENS["cpu"])
         parses = parse_all(self.model, passages, search, budget)
-        if search.sampling:
-            parses = [samples and [consensus(samples)] for samples in parses]
         return list(zip(sources, parses, strict=True))
 
     def initialize(
@@ -203,9 +206,14 @@ class RSTParser(TrainablePipe):
             self.model = self._configured
             self.model.initialize(X=[eg.predicted for eg in examples[:1]], Y=list(labels))
             self.cfg["model"] = nlp and nlp.config.interpolate()["components"][self.name]["model"]
-            self.cfg["calibration"] = None
+            self.cfg["calibration"] = self.cfg["link_calibration"] = None
+            signal_shim_of(self.model).clear()
         else:
             self._relabel(adapt_labels(self.labels, labels))
+        seen = {signal_name(tie.signal) for _, tree in golds for tie in tree._overlay.ties}
+        head, names = signal_shim_of(self.model), [name for name in PREDICTED if name in seen]
+        if names and head.network is None:
+            head.build(shim_of(self.model).cfg["inputs"], names)
 
     def update(
         self,
@@ -236,7 +244,7 @@ class RSTParser(TrainablePipe):
         return losses
 
     def calibrate(self, examples: Iterable[Example], *, force: bool = False) -> bool:
-        """Fit `node.confidence` to examples that the parser was not trained on.
+        """Fit the confidence of nodes and links to examples that the parser was not trained on.
 
         Examples that would make it worse leave an earlier fit in place, unless `force` is set.
         Returns whether there is a new fit.
@@ -245,17 +253,18 @@ class RSTParser(TrainablePipe):
         if not golds:
             raise ValueError(f"Calibration needs discourse trees. {NO_TREES}")
         parsed = self._parse([doc for doc, _ in golds], self.search)
-        rows, is_right = [], []
-        for (_, gold), (source, (parse, *_)) in zip(golds, parsed, strict=True):
-            rows.append(confidence.features(parse))
-            is_right += metrics.rightness(gold, self._tree(source, parse))
-        doubt = None if force else confidence.doubt(is_right)
+        cases = [
+            (gold, parse, self._tree(source, parse))
+            for (_, gold), (source, (parse, *_)) in zip(golds, parsed, strict=True)
+        ]
+        doubt = None if force else confidence.doubt(calibration.right_nodes(cases))
         if doubt and self.cfg["calibration"]:
             logger.warning("The confidence keeps its earlier calibration: %s.", doubt)
             return False
         if doubt:
             logger.warning("The confidence may be off: %s.", doubt)
-        self.cfg["calibration"] = confidence.fit(np.concatenate(rows), is_right)
+        self.cfg["calibration"] = calibration.fit_nodes(cases)
+        self.cfg["link_calibration"] = calibration.fit_links(cases, self.labels)
         return True
 
     def _saved(self, dtype: torch.dtype = torch.float32) -> SavedModel:
@@ -264,11 +273,12 @@ class RSTParser(TrainablePipe):
         shim, encoder = shim_of(self.model), self.model.get_ref("encoder")
         if shim.network is None:
             return SavedModel(self.cfg, b"", b"")
-        config = {**self.cfg, **shim.cfg}
+        head = signal_shim_of(self.model)
+        config = {**self.cfg, **shim.cfg, "signals": head.cfg.get("labels")}
         listens = any("listener" in node.name for node in encoder.walk())
         if "Listener" in str(config["model"]) and not listens:
             config["model"] = None  # After `replace_listeners`, only the pipeline's config is true.
-        return SavedModel(config, shim.weights(dtype), encoder.to_bytes())
+        return SavedModel(config, shim.weights(dtype), encoder.to_bytes(), head.weights(dtype))
 
     @concurrency.loading()
     def _load(self, saved: SavedModel) -> None:
@@ -281,12 +291,15 @@ class RSTParser(TrainablePipe):
         try:
             load_encoder(model.get_ref("encoder"), saved.encoder)
             shim_of(model).build(config["inputs"], config["labels"], saved.network)
+            signal_shim_of(model).clear()
+            if saved.signals:
+                signal_shim_of(model).build(config["inputs"], config["signals"], saved.signals)
         except (RuntimeError, ValueError) as error:
             raise ValueError(
                 f"The saved weights do not fit the `model` setting of {self.name!r}. Use the "
                 "config that they were trained with, or load them through `pretrained`."
             ) from error
-        self.cfg = {"model": config["model"], "calibration": config["calibration"]}
+        self.cfg = {key: config.get(key) for key in _KEPT}
         self.model = model
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

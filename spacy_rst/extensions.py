@@ -10,10 +10,11 @@ from typing import Any
 from spacy.tokens import Doc, Span
 
 from .tree import Tree, Unit
+from .tree.overlay import Overlay
 from .tree.relations import join_label, split_label
 from .tree.tokens import edu_spans
 
-VERSION = 1
+VERSION = 2
 
 
 def _checksum(text: str) -> int:
@@ -42,6 +43,7 @@ def set_tree(doc: Doc, tree: Tree | None) -> None:
         "labels": [index[join_label(n, r)] if n and r else None for _, _, n, r, _ in tree.units],
         "confidences": [unit.confidence for unit in tree.units],
         "sentence_starts": list(tree.sentence_starts),
+        **tree._overlay.to_data(),
     }
 
 
@@ -76,8 +78,14 @@ def _read(doc: Doc, data: dict[str, Any]) -> Tree | None:
             data["starts"], data["ends"], data["labels"], data["confidences"], strict=True
         )
     ]
-    sentence_starts = data["sentence_starts"]
-    return Tree(text, units, labels=data["inventory"], sentence_starts=sentence_starts, doc=doc)
+    return Tree(
+        text,
+        units,
+        labels=data["inventory"],
+        sentence_starts=data["sentence_starts"],
+        doc=doc,
+        _overlay=Overlay.from_data(text, data),
+    )
 
 
 def get_edus(doc: Doc) -> list[Span]:

@@ -13,7 +13,7 @@ from .layers import architectures  # noqa: F401
 from .layers.transformer import Runtime
 from .nn.batch import SearchOptions
 from .training import logger, resuming, schedules, tokenizer  # noqa: F401
-from .training.scorer import SCORE_WEIGHTS
+from .training.scorer import SCORE_WEIGHTS, UNWEIGHTED
 
 DEFAULT_CONFIG: dict[str, Any] = {
     "pretrained": "auto",
@@ -46,7 +46,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "rst_parser",
     assigns=["doc._.rst_tree", "doc._.rst_edus"],
     default_config=DEFAULT_CONFIG,
-    default_score_weights={**SCORE_WEIGHTS, "rst_details": None},
+    default_score_weights={**SCORE_WEIGHTS, **dict.fromkeys(UNWEIGHTED)},
 )
 def make_rst_parser(
     nlp: Language,

@@ -5,6 +5,7 @@ from pytest import approx
 from trees import build, chain, trees
 
 from spacy_rst import metrics
+from spacy_rst.metrics.tallies import calibration_error
 
 GOLD = build(("NS:causal-cause", ("SN:mode-means", "a", "b"), ("NN:joint-list", "c", "d")))
 
@@ -71,5 +72,5 @@ def test_a_deep_tree_scores():
 
 
 def test_calibration_error():
-    assert metrics.calibration_error([0.5, 0.5], [True, False]) == 0
-    assert metrics.calibration_error([0.95, 0.15], [False, False]) == approx(0.55)
+    assert calibration_error([0.5, 0.5], [True, False]) == 0
+    assert calibration_error([0.95, 0.15], [False, False]) == approx(0.55)

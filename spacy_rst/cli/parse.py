@@ -1,12 +1,14 @@
 """`spacy rst parse`"""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..formats import format_of
+from ..treebanks.loading import read_relation_map
 from ..workflows.jobs import inputs, outputs, worker
 from ..workflows.jobs.cluster import map_on_ray
 from ..workflows.jobs.job import Job
@@ -14,6 +16,7 @@ from ..workflows.pipelines import fingerprint, load_pipeline
 from ..workflows.reporting import Notes
 from .console import Encoding, Overwrite, choice
 from .pipeline import Device, Lang, Model, Settings, read_settings
+from .treebank import Heads, Links, Relations, make_table
 
 #: How much larger a batch is on a GPU.
 GPU_SCALE = 10
@@ -46,9 +49,9 @@ def parse(
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Write NAME.txt beside each rs3, rs4, dis or rsd.")
     ] = False,
-    heads: Annotated[
-        bool, typer.Option("--heads", help="In csv, a head EDU stands for each side's text.")
-    ] = False,
+    heads: Heads = False,
+    links: Links = False,
+    relations: Relations = "",
     settings: Settings = None,
     device: Device = None,
     encoding: Encoding = None,
@@ -78,11 +81,10 @@ def parse(
         raise ValueError("--resume needs --output, and cannot go with --overwrite.")
     if with_text and (output is None or to not in ("rs3", "rs4", "dis", "rsd")):
         raise ValueError("--with-text needs --output, and the format rs3, rs4, dis or rsd.")
-    if heads and to != "csv":
-        raise ValueError("--heads changes the columns of the csv format only.")
+    shape = worker.Shape(to, titled, make_table(to, heads, links), read_relation_map(relations))
 
     def make_worker() -> worker.Worker:
-        return worker.Worker(*load_pipeline(model, lang, config), to, titled=titled, heads=heads)
+        return worker.Worker(*load_pipeline(model, lang, config), shape)
 
     def parse_all(pending: Iterable[inputs.Record]) -> Iterable[list[worker.Result]]:
         use_gpu = str(config.get("device")).startswith("cuda")
@@ -91,21 +93,24 @@ def parse(
             return map_on_ray(make_worker, batches, address=ray, workers=workers, use_gpu=use_gpu)
         return map(make_worker(), batches)
 
-    shape = {"format": to, "titled": titled, "heads": heads, "with_text": with_text}
+    options = {"format": to, "titled": titled, "with_text": with_text, **asdict(shape.table)}
+    options["relations"] = (
+        Path(relations).read_bytes().hex() if Path(relations).is_file() else relations
+    )
     parser = {
         "model": model,
         "lang": lang,
         "set": {key: value for key, value in config.items() if key not in MAY_CHANGE},
         "weights": output and fingerprint(model, lang),
     }
-    job = Job(records, parse_all, shape | parser, notes, resume=resume, overwrite=overwrite)
+    job = Job(records, parse_all, options | parser, notes, resume=resume, overwrite=overwrite)
     try:
         if output is None:
-            job.to_stdout()
+            job.to_stdout(shape.header)
         elif is_folder:
-            job.to(outputs.Folder(output, worker.header(to), records.files, _suffix(to)))
+            job.to(outputs.Folder(output, shape.header, records.files, _suffix(to)))
         else:
-            job.to(outputs.File(output, worker.header(to), records.files))
+            job.to(outputs.File(output, shape.header, records.files))
     finally:
         notes.show()
     if job.failed:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..treebanks.loading import Loader, relation_map
+from ..applications.tables import Table
+from ..treebanks.loading import Loader, read_relation_map
 from .console import choice
 
 Relations = Annotated[
@@ -27,14 +28,26 @@ RightFirst = Annotated[
 Text = Annotated[
     str,
     typer.Option(
-        help="For spacy, json and conllu: the 'raw' text if the treebank has it, or the 'tree' "
-        "files' own, which is often tokenised."
+        help="For spacy, json, csv and conllu: the 'raw' text if the treebank has it, or the "
+        "'tree' files' own, which is often tokenised."
     ),
 ]
 MaxTrain = Annotated[
     int, typer.Option(min=0, help="Keep only so many training documents (0: all).")
 ]
 SkipInvalid = Annotated[bool, typer.Option("--skip-invalid", help="Go on without malformed files.")]
+Heads = Annotated[
+    bool, typer.Option("--heads", help="In csv, a head EDU stands for each side's text.")
+]
+Links = Annotated[
+    bool, typer.Option("--links", help="In csv, a row for each link in place of each relation.")
+]
+
+
+def make_table(to: str, heads: bool, links: bool) -> Table:
+    if (heads or links) and to != "csv":
+        raise ValueError("--heads and --links change the csv format only.")
+    return Table(heads, links)
 
 
 def make_loader(
@@ -43,7 +56,7 @@ def make_loader(
     return Loader(
         encoding=encoding,
         right_first=right_first,
-        relations=None if relations.lower() in ("", "none") else relation_map(relations),
+        relations=read_relation_map(relations),
         unattached=choice(unattached, ("keep", "skip", "drop"), "--unattached"),
         raw_text=raw_text,
     )

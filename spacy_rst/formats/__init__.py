@@ -109,6 +109,8 @@ def dumps(tree: Tree, name: str, report: Report) -> str:
     }
     if lost := [extra for extra, present in extras.items() if present]:
         report(f"{name} has no place for {', '.join(lost)}; JSON has")
+    if name != "rs4" and (tree._overlay.ties or tree._overlay.edges):
+        report(f"{name} has no place for signals and secondary edges; rs4 and JSON have")
     if any((unit.relation or "").casefold() == "span" for unit in tree.units):
         raise ValueError(f"{name} keeps the name 'span' for nuclei. Rename that relation.")
     if name == "rsd":

@@ -29,6 +29,8 @@ class Builder:
         self._length = 0
         self._edus: list[Unit] = []
         self._nodes: list[Unit] = []
+        #: The nuclei of the last `unit`, before its satellites joined them.
+        self.core: Piece | None = None
 
     def edu(self, text: str, *, ends_paragraph: bool = False) -> Piece | None:
         """Add the next EDU, unless it is empty."""
@@ -40,6 +42,9 @@ class Builder:
         self._length += len(self._text[-1])
         return Piece(len(self._edus) - 1, len(self._edus))
 
+    def extent(self, piece: Piece) -> tuple[int, int]:
+        return self._edus[piece.first].start, self._edus[piece.last - 1].end
+
     def _node(self, pieces: Sequence[Piece], nuclearity: str, relation: str, place: str) -> Piece:
         for before, after in pairwise(pieces):
             if before.last != after.first:
@@ -49,8 +54,7 @@ class Builder:
                 )
         piece = Piece(pieces[0].first, pieces[-1].last)
         if len(pieces) > 1:
-            start, end = self._edus[piece.first].start, self._edus[piece.last - 1].end
-            self._nodes.append(Unit(start, end, nuclearity, relation))
+            self._nodes.append(Unit(*self.extent(piece), nuclearity, relation))
         return piece
 
     def _join(self, nuclei: Sequence[Child], place: str) -> Piece:
@@ -84,7 +88,7 @@ class Builder:
             self.report("a satellite lies between its nuclei, and was attached to the earlier one")
             nuclei[n] = self._node([nuclei[n][0], piece], "NS", relation, place), nuclei[n][1]
             ends[piece.last] = n
-        core = self._join(nuclei, place)
+        core = self.core = self._join(nuclei, place)
         left = [child for child in reversed(outer) if child[0] < core]
         right = [child for child in outer if child[0] > core]
         for piece, relation in right + left if self.right_first else left + right:

@@ -4,11 +4,12 @@ import json
 from typing import Any
 
 from ..tree import Node, Tree, Unit
+from ..tree.overlay import Overlay
 from ..tree.relations import split_label
 from .builder import Builder
 from .faults import decode
 
-VERSION = 1
+VERSION = 2
 
 
 def to_json(tree: Tree) -> dict[str, Any]:
@@ -25,6 +26,7 @@ def to_json(tree: Tree) -> dict[str, Any]:
         "nodes": [record(node, "nuclearity", "relation", "confidence") for node in tree.nodes()],
         "sentence_starts": list(tree.sentence_starts),
         "labels": list(tree.labels),
+        **tree._overlay.to_data(),
     }
 
 
@@ -56,7 +58,8 @@ def from_json(data: Any) -> Tree:
     labels = [str(label) for label in _field(data, "labels", list, "the JSON", [])]
     for name in labels:
         split_label(name)
-    return Tree(text, units, labels=labels, sentence_starts=starts)
+    overlay = Overlay.from_data(text, data)
+    return Tree(text, units, labels=labels, sentence_starts=starts, _overlay=overlay)
 
 
 def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:

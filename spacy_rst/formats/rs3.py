@@ -9,10 +9,10 @@ from xml.parsers import expat
 from ..tree import Tree
 from ..tree.relations import join_label
 from .builder import Builder, Child, Forest, Piece
+from .erst import Annotations, add_annotations
 from .faults import decode
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
-_LEFT_OUT = {"signal": "signals", "secedge": "secondary edges"}
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Document:
         self.spelling: dict[str, str] = {}
         #: By lower-cased role, the name of its schema.
         self.schemas: dict[str, str] = {}
-        self.left_out: set[str] = set()
+        self.annotations = Annotations()
         self._segment: Element | None = None
         self._depth = 0
         self._skipped = first_line - 1
@@ -86,8 +86,10 @@ class Document:
             )
             self.elements.append(element)
             self._segment = element if tag == "segment" else None
-        elif tag in _LEFT_OUT:
-            self.left_out.add(_LEFT_OUT[tag])
+        elif tag == "signal":
+            self.annotations.signals.append(found)
+        elif tag == "secedge":
+            self.annotations.edges.append(found)
 
     def _end(self, tag: str) -> None:
         self._depth -= 1
@@ -166,11 +168,10 @@ class Document:
 
 def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
     document = _parse(data, encoding)
-    if document.left_out:
-        builder.report(f"a tree has no place for its {' and '.join(sorted(document.left_out))}")
-    elements = document.elements
+    elements, annotations = document.elements, document.annotations
     forest = Forest(document.parents(), name_of=lambda n: str(elements[n]))
-    pieces = [builder.edu("".join(element.text)) for element in elements]
+    annotations.segments = ["".join(element.text) for element in elements]
+    pieces = list(map(builder.edu, annotations.segments))
     for n in forest.bottom_up:
         children = [
             (piece, document.relation_of(elements[child]))
@@ -178,7 +179,12 @@ def read(data: bytes, encoding: str | None, builder: Builder) -> Tree:
             if (piece := pieces[child])
         ]
         pieces[n] = _join(document, elements[n], pieces[n], children, builder)
-    return builder.tree([piece for n in forest.roots if (piece := pieces[n])], document.labels())
+        if (whole := pieces[n]) and (own := builder.core):
+            related = own if document.relation_of(elements[n]).casefold() == "span" else whole
+            annotations.units[elements[n].id] = builder.extent(own), builder.extent(related)
+    tree = builder.tree([piece for n in forest.roots if (piece := pieces[n])], document.labels())
+    has_some = annotations.signals or annotations.edges
+    return add_annotations(tree, annotations, builder.report) if has_some else tree
 
 
 def read_rs2(data: bytes, encoding: str | None, builder: Builder) -> Tree:

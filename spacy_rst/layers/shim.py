@@ -3,30 +3,31 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import safetensors.torch
 import srsly
 import torch
 from thinc.api import Optimizer, PyTorchShim, Shim, get_torch_default_device
 
-from ..nn.network import Network
 from . import optimizing
 
-NetworkBuilder = Callable[[int, Sequence[str]], Network]
+Module = TypeVar("Module", bound=torch.nn.Module)
+#: Takes the width of a token vector, and the labels.
+Builder = Callable[[int, Sequence[str]], Module]
 
 
-class NetworkShim(PyTorchShim):
+class NetworkShim(PyTorchShim, Generic[Module]):
     """Holds a network as a moving average of the copy that training updates.
 
     The average parses and is saved. It never leaves eval mode, so threads can share it.
     """
 
-    def __init__(self, build: NetworkBuilder, *, average: float) -> None:
+    def __init__(self, build: Builder[Module], *, average: float) -> None:
         super().__init__(None)
         self._build, self._average = build, average
         self._device = get_torch_default_device()
-        self._learner: Network | None = None
+        self._learner: Module | None = None
         self._updates = 0
         #: The optimizer of the last update.
         self.optimizer: Optimizer | None = None
@@ -41,16 +42,16 @@ class NetworkShim(PyTorchShim):
         return self._device
 
     @property
-    def network(self) -> Network | None:
+    def network(self) -> Module | None:
         return self._model
 
     @property
-    def learner(self) -> Network:
+    def learner(self) -> Module:
         if self._learner is None:
             self._learner = copy.deepcopy(self._model).to(self._device).train()
         return self._learner
 
-    def build(self, inputs: int, labels: Sequence[str], weights: bytes | None = None) -> Network:
+    def build(self, inputs: int, labels: Sequence[str], weights: bytes | None = None) -> Module:
         network = self._build(inputs, labels)
         if weights is not None:
             network.load_state_dict(safetensors.torch.load(weights))
@@ -60,8 +61,12 @@ class NetworkShim(PyTorchShim):
         self._learner, self._updates = None, 0
         return network
 
+    def clear(self) -> None:
+        Shim.__init__(self, None)
+        self._learner = None
+
     def weights(self, dtype: torch.dtype = torch.float32) -> bytes:
-        return _weights(self._model, dtype)
+        return _weights(self._model, dtype) if self._model else b""
 
     def save_learner(self) -> tuple[bytes, int]:
         return _weights(self.learner, torch.float32), self._updates
@@ -117,6 +122,6 @@ class NetworkShim(PyTorchShim):
         return self
 
 
-def _weights(network: Network, dtype: torch.dtype) -> bytes:
+def _weights(network: torch.nn.Module, dtype: torch.dtype) -> bytes:
     state = network.state_dict()
     return safetensors.torch.save({k: v.to("cpu", dtype, copy=True) for k, v in state.items()})

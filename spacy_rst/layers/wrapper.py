@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -12,9 +12,12 @@ from thinc.api import Model, torch2xp, xp2torch
 from thinc.types import Floats2d
 from torch import Tensor
 
-from ..nn.batch import Batch, Gold, Marks, SearchOptions
+from ..nn.batch import Batch, Gold, Marks, Parse, SearchOptions
+from ..nn.network import Network
+from ..nn.pointer.consensus import consensus
+from ..nn.signals import Ancestors, SignalHead
 from . import frozen
-from .shim import NetworkBuilder, NetworkShim
+from .shim import Builder, NetworkShim
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Request:
 
 
 def wrap(
-    encoder: Model[list[Doc], list[Floats2d]], build: NetworkBuilder, *, average: float
+    encoder: Model[list[Doc], list[Floats2d]], build: Builder[Network], *, average: float
 ) -> Model[Request, Any]:
     """In training the model returns its losses, and otherwise each text's best parses."""
     return Model(
@@ -47,11 +50,11 @@ def wrap(
         init=_initialize,
         layers=[encoder],
         refs={"encoder": encoder},
-        shims=[NetworkShim(build, average=average)],
+        shims=[NetworkShim(build, average=average), NetworkShim(SignalHead, average=0.99)],
     )
 
 
-def shim_of(model: Model) -> NetworkShim:
+def shim_of(model: Model) -> NetworkShim[Network]:
     shim = model.shims[0] if model.shims else None
     if not isinstance(shim, NetworkShim):
         raise TypeError(
@@ -59,6 +62,11 @@ def shim_of(model: Model) -> NetworkShim:
             "Put other architectures under its `encoder`."
         )
     return shim
+
+
+def signal_shim_of(model: Model) -> NetworkShim[SignalHead]:
+    """It is empty in a model that has seen no signals."""
+    return cast(NetworkShim[SignalHead], model.shims[1])
 
 
 def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
@@ -81,8 +89,8 @@ def _forward(model: Model, request: Request, is_train: bool) -> tuple[Any, Calla
         if not is_train:
             del vectors, pass_back  # A long text's vectors are most of its memory.
             with torch.inference_mode():
-                return shim._model.decode(batch, request.search), lambda _: request
-        losses = shim.learner.loss(batch, [passage.gold for passage in passages if passage.gold])
+                return _decode(model, batch, request.search), lambda _: request
+        losses = _losses(model, batch, [passage.gold for passage in passages if passage.gold])
 
     def backprop(factor: float) -> Request:
         losses["loss"].backward(torch.full_like(losses["loss"], factor))
@@ -90,6 +98,34 @@ def _forward(model: Model, request: Request, is_train: bool) -> tuple[Any, Calla
         return request
 
     return {name: value.item() for name, value in losses.items()}, backprop
+
+
+def _decode(model: Model, batch: Batch, search: SearchOptions) -> list[list[Parse]]:
+    shim, head = shim_of(model), signal_shim_of(model).network
+    found = shim._model.decode(batch, search)
+    if search.sampling:
+        found = [[consensus(samples)] for samples in found]
+    for vectors, parses in zip(batch.vectors, found, strict=True):
+        for parse in parses:
+            if head and parse.splits:
+                parse.anchors = head.decode(*_in_tree(vectors, parse, shim.cfg["labels"]))
+    return found
+
+
+def _losses(model: Model, batch: Batch, golds: list[Gold]) -> dict[str, Tensor]:
+    shim, signals = shim_of(model), signal_shim_of(model)
+    losses = shim.learner.loss(batch, golds)
+    for vectors, gold in zip(batch.vectors, golds, strict=True):
+        if signals.network and gold.splits and gold.anchors is not None:
+            loss = signals.learner.loss(*_in_tree(vectors, gold, shim.cfg["labels"]), gold.anchors)
+            losses["loss"] = losses["loss"] + loss
+    return losses
+
+
+def _in_tree(vectors: Tensor, tree: Gold | Parse, labels: list[str]) -> tuple[Tensor, Ancestors]:
+    """A text's vectors without their padding, and the nodes above each."""
+    names = [labels[label] for label in tree.labels]
+    return vectors[: tree.splits[0].end], Ancestors.of(tree.splits, names, vectors.device)
 
 
 def _token_vectors(

@@ -4,7 +4,7 @@ A text of n tokens has n + 1 boundaries. Boundary k lies before token k.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
@@ -37,12 +37,24 @@ class Marks:
     block_depths: Tensor | None = None
 
 
+class Anchor(NamedTuple):
+    """The tokens [start, end) signal the relation of the node that splits at `split`."""
+
+    #: A signal's type and subtype, with a slash between them.
+    name: str
+    split: int
+    start: int
+    end: int
+
+
 @dataclass
 class Gold:
     """A binary tree over token boundaries, parents first, with an index for each node's label."""
 
     splits: list[Split]
     labels: list[int]
+    #: None if the treebank has no signals.
+    anchors: list[Anchor] | None = None
 
 
 class Hypothesis(NamedTuple):
@@ -66,6 +78,9 @@ class Parse:
     #: For each boundary: its kind, and the probability that it ends an EDU.
     kinds: list[int]
     edu_probs: list[float]
+    #: (nodes, labels)
+    label_probs: Tensor
+    anchors: list[Anchor] = field(default_factory=list)
 
 
 @dataclass

@@ -25,7 +25,8 @@ def label_hypotheses(
     parses: list[list[Parse]] = [[] for _ in beams]
     for rank in range(max(map(len, beams))):
         trees = [beam[rank].splits if rank < len(beam) else [] for beam in beams]
-        best = score_labels(Spans.pad(trees, stretches.edges.device)).log_softmax(2).max(2)
+        log_probs = score_labels(Spans.pad(trees, stretches.edges.device)).log_softmax(2).cpu()
+        best = log_probs.max(2)
         labels, label_log_probs = best.indices.tolist(), best.values.tolist()
         for n, (beam, splits) in enumerate(zip(beams, stretches.to_tokens(trees), strict=True)):
             if rank < len(beam):
@@ -37,6 +38,7 @@ def label_hypotheses(
                     score=beam[rank].score,
                     kinds=kinds[n],
                     edu_probs=probs[n],
+                    label_probs=log_probs[n, : len(splits)].exp(),
                 )
                 parses[n].append(parse)
     return parses

@@ -34,10 +34,10 @@ def features(parse: Parse) -> Floats:
     edge_kinds = np.minimum(kinds[starts], kinds[ends])
     edus_before = np.bincount(splits, minlength=len(kinds)).cumsum()
     columns = [
-        _log_odds(label + split + made_by[starts] + made_by[ends]),
+        log_odds(label + split + made_by[starts] + made_by[ends]),
         np.ones(len(splits)),
         label,
-        _log_odds(label),
+        log_odds(label),
         split,
         made_by[starts],
         made_by[ends],
@@ -54,15 +54,15 @@ def features(parse: Parse) -> Floats:
 
 
 def confidences(parse: Parse, weights: Sequence[float]) -> list[float]:
-    return _sigmoid(features(parse) @ weights).round(3).tolist()
+    return sigmoid(features(parse) @ weights).round(3).tolist()
 
 
 def fit(rows: Floats, is_right: Sequence[bool]) -> list[float]:
     """Newton's method, with a pull toward the uncalibrated weights that steadies a small corpus."""
-    prior = np.array(UNCALIBRATED)
+    prior = np.eye(rows.shape[1])[0]
     weights = np.zeros_like(prior)
     for _ in range(30):
-        chances = _sigmoid(rows @ weights)
+        chances = sigmoid(rows @ weights)
         gradient = rows.T @ (chances - np.array(is_right)) + weights - prior
         hessian = (rows.T * chances * (1 - chances)) @ rows + np.eye(len(prior))
         weights = weights - np.linalg.solve(hessian, gradient)
@@ -85,10 +85,10 @@ def too_close(agreement: float) -> str | None:
     )
 
 
-def _log_odds(log_probs: Floats) -> Floats:
+def log_odds(log_probs: Floats) -> Floats:
     log_probs = log_probs.clip(-20, -1e-4)
     return log_probs - np.log(-np.expm1(log_probs))
 
 
-def _sigmoid(logits: Floats) -> Floats:
+def sigmoid(logits: Floats) -> Floats:
     return (1 + np.tanh(logits / 2)) / 2

@@ -17,6 +17,7 @@ from ..files import replacing
 VERSION = 2
 SHIPPED = Path(__file__).parent.parent / "models"
 CONFIG, NETWORK, ENCODER = "config.json", "network.safetensors", "encoder.msgpack"
+SIGNALS = "signals.safetensors"
 
 
 @dataclass
@@ -28,6 +29,8 @@ class SavedModel:
     network: bytes
     #: The encoder's own parameters, as Thinc writes them. A frozen transformer's are its mix.
     encoder: bytes
+    #: The signal head's weights, if the config names its signals.
+    signals: bytes = b""
 
     @classmethod
     def from_files(cls, files: dict[str, bytes], folder: Path = Path()) -> "SavedModel":
@@ -44,16 +47,23 @@ class SavedModel:
                 safetensors.deserialize(files[NETWORK])
             with _reading(folder / ENCODER):
                 srsly.msgpack_loads(files[ENCODER]).keys()
-        return cls(config, files[NETWORK], files[ENCODER])
+        signals = files.get(SIGNALS, b"") if config.get("signals") else b""
+        if config.get("signals"):
+            with _reading(folder / SIGNALS):
+                safetensors.deserialize(signals)
+        return cls(config, files[NETWORK], files[ENCODER], signals)
 
     @classmethod
     def read(cls, folder: Path) -> "SavedModel":
         files = {name: (folder / name).read_bytes() for name in (CONFIG, NETWORK, ENCODER)}
+        if (folder / SIGNALS).exists():
+            files[SIGNALS] = (folder / SIGNALS).read_bytes()
         return cls.from_files(files, folder)
 
     def files(self) -> dict[str, bytes]:
         config = json.dumps({"version": VERSION, **self.config}, indent=1) + "\n"
-        return {CONFIG: config.encode(), NETWORK: self.network, ENCODER: self.encoder}
+        files = {CONFIG: config.encode(), NETWORK: self.network, ENCODER: self.encoder}
+        return files | ({SIGNALS: self.signals} if self.signals else {})
 
     def write(self, folder: Path) -> None:
         for name, content in self.files().items():

@@ -1,6 +1,6 @@
 """A Doc as the networks see it: its non-space tokens, and what is known of their boundaries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from spacy.tokens import Doc, Span
 
 from ..layers.wrapper import Passage
-from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Gold, Marks, Parse, Split
+from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Anchor, Gold, Marks, Parse, Split
 from ..tree import Tree, Unit, spacing
-from ..tree.relations import join_label, split_label
+from ..tree.overlay import SPEAKER, Overlay, Signal, Tie, signal_name
+from ..tree.relations import join_label, matches, split_label
 from ..tree.tokens import sentence_starts
 
 
@@ -137,17 +138,31 @@ class Source:
             if start < split < end:
                 gold.splits.append(Split(start, split, end))
                 gold.labels.append(index[label.casefold()])
+        gold.anchors = self._anchors(tree) if tree._overlay.ties else None
         kinds = self._kinds(tree.sentence_starts)
         edges = [0, *(node.split for node in gold.splits), len(self)]
         kinds[~np.isin(np.arange(len(kinds)), edges)] = PLAIN
         marks = Marks(torch.from_numpy(kinds), has_sentences=True)
         return Passage(self.doc, self.rows, marks, gold)
 
+    def _anchors(self, tree: Tree) -> list[Anchor]:
+        pieces = [(tie, piece) for tie in tree._overlay.ties for piece in tie.signal.ranges]
+        edges = self._boundaries_at([(tie.split, *piece) for tie, piece in pieces]).tolist()
+        names = (signal_name(tie.signal) for tie, _ in pieces)
+        return [Anchor(name, *each) for name, each in zip(names, edges, strict=True)]
+
     def boundaries_inside_tokens(self, tree: Tree) -> int:
         starts = spacing.positions(tree.text)[[edu.start_char for edu in tree.edus]]
         return int((~np.isin(starts, self._boundaries)).sum())
 
-    def tree(self, parse: Parse, labels: Sequence[str], confidences: Iterable[float]) -> Tree:
+    def tree(
+        self,
+        parse: Parse,
+        labels: Sequence[str],
+        confidences: Iterable[float],
+        link_confidences: Mapping[int, float],
+    ) -> Tree:
+        """link_confidences: by the boundary at which a link's node splits."""
         offsets = np.flatnonzero(np.diff(self._positions))
         starts = offsets[self._boundaries[:-1]].tolist()
         ends = [0, *(offsets[self._boundaries[1:] - 1] + 1).tolist()]
@@ -158,7 +173,28 @@ class Source:
             for node, label, confidence in zip(parse.splits, parse.labels, confidences, strict=True)
         ]
         sentences = [starts[edge] for edge in edges[:-1] if parse.kinds[edge] != PLAIN]
-        return Tree(self.text, units, labels=labels, sentence_starts=sentences, doc=self.doc)
+        label_at = {
+            node.split: labels[n] for node, n in zip(parse.splits, parse.labels, strict=True)
+        }
+        ties = []
+        for name, split, start, end in parse.anchors:
+            nuclearity, relation = split_label(label_at[split])
+            is_before = start < split if nuclearity == "NN" else nuclearity == "SN"
+            if name != SPEAKER or (
+                matches(relation, "attribution") and is_before == (start < split)
+            ):
+                kind, _, subtype = name.partition("/")
+                signal = Signal.over(self.text, kind, subtype, [(starts[start], ends[end])])
+                ties.append(Tie(starts[split], is_before, signal))
+        sure = {starts[split]: confidence for split, confidence in link_confidences.items()}
+        return Tree(
+            self.text,
+            units,
+            labels=labels,
+            sentence_starts=sentences,
+            doc=self.doc,
+            _overlay=Overlay(tuple(ties), link_confidences=sure),
+        )
 
 
 def _show(span: Span) -> str:

@@ -1,5 +1,6 @@
-"""One offline page: the tree as an outline that folds, and as a diagram."""
+"""One offline page: the text with its links, the diagram, and the tree as an outline."""
 
+import html
 from collections.abc import Iterator
 from pathlib import Path
 from string import Template
@@ -7,22 +8,38 @@ from string import Template
 from ..tree import Node, Tree
 from ..tree.dependencies import nary
 from ..tree.relations import GUM_RELATIONS
+from .folding import COLUMNS, panels
+from .reading import reading_view
 from .svg import to_svg
-from .text import escape
+from .text import escape, fading, preview
 
-#: Past this many EDUs, the diagram is too wide to take in, and starts folded.
-SMALL = 12
 PREVIEW = 160
 
 
+def read_asset(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 def to_html(tree: Tree, *, title: str) -> str:
-    template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
-    return template.substitute(
+    text, items = reading_view(tree)
+    return Template(read_asset("page.html")).substitute(
         title=escape(title),
-        edus=len(tree.edus),
-        diagram=to_svg(tree),
-        diagram_state="open" if len(tree.edus) <= SMALL else "",
+        style=read_asset("page.css"),
+        script=read_asset("page.js"),
+        text=text,
+        items=items,
+        diagram="\n".join(panels(tree)),
         outline="\n".join(_outline(nary(tree))),
+    )
+
+
+def to_frame(tree: Tree) -> str:
+    """For a notebook. Where a viewer drops frames, a short text's diagram shows in its place."""
+    page = html.escape(to_html(tree, title="Discourse tree"))
+    style = "width:100%;height:30em;border:1px solid #d5dae0;resize:vertical"
+    return (
+        f'<iframe title="Discourse tree" sandbox="allow-scripts" style="{style}" srcdoc="{page}">'
+        f"{to_svg(tree) if len(tree.edus) <= COLUMNS else ''}</iframe>"
     )
 
 
@@ -45,10 +62,11 @@ def _outline(tree: Tree) -> Iterator[str]:
             continue
         meaning = escape(GUM_RELATIONS.get(str(node.relation).casefold(), ""))
         sure = "" if node.confidence is None else f"{node.confidence:.0%}"
-        preview = tree.text[node.start_char : min(node.end_char, node.start_char + PREVIEW)]
+        fade = fading(node.confidence)
+        start = escape(preview(node, PREVIEW))
         yield (
-            f'<details open><summary>{role}<bdi class="relation" title="{meaning}">'
+            f'<details open><summary>{role}<bdi class="relation" title="{meaning}"{fade}>'
             f'{escape(str(node.relation))}</bdi><span class="number" title="confidence">{sure}'
-            f'</span><span class="preview" dir="auto">{escape(preview)}</span></summary>'
+            f'</span><span class="preview" dir="auto">{start}</span></summary>'
         )
         stack += [None, *reversed(node.children)]

@@ -4,6 +4,7 @@ from typing import Any
 
 from wasabi import table
 
+from ..metrics.links import SURE
 from .text import one_line
 
 
@@ -33,6 +34,18 @@ def score_tables(scores: dict[str, Any], by_relation: bool = False) -> str:
         ]
         blocks.append(_block(("Confidence", "Nodes kept", "Precision"), rows))
         blocks.append(f"Expected calibration error: {confidence['calibration_error']:.3f}\n")
+    if signals := scores["signals"]:
+        rows = [(one_line(name), *row.values()) for name, row in signals.items()]
+        blocks.append(_block(("Signals, by their words", "P", "R", "F1", "Gold"), rows))
+    if links := scores["links"]:
+        rows = [
+            (kind, *row.values(), *(links["sure"][kind][key] for key in "prf"))
+            for kind, row in links["every"].items()
+        ]
+        sure = (f"{name} at ≥ {SURE}" for name in ("P", "R", "F1"))
+        blocks.append(_block(("Links", "P", "R", "F1", "Gold", *sure), rows))
+        if links["calibration_error"] is not None:
+            blocks.append(f"The links' calibration error: {links['calibration_error']:.3f}\n")
     if by_relation:
         rows = [(one_line(name), *row.values()) for name, row in scores["relations"].items()]
         blocks.append(_block(("Relation", "P", "R", "F1", "Gold nodes"), rows))

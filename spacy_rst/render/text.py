@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from ..tree import Node
+
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 
@@ -16,6 +18,32 @@ def one_line(text: str) -> str:
 
 def escape(text: str) -> str:
     return html.escape(one_line(text))
+
+
+def as_typed(text: str) -> str:
+    """HTML that keeps line breaks and tabs."""
+    return "".join(
+        part if n % 2 else html.escape(_UNPRINTABLE.sub("\ufffd", part))
+        for n, part in enumerate(re.split(r"(\s+)", text))
+    )
+
+
+def preview(unit: Node, size: int) -> str:
+    text = unit.tree.text[unit.start_char : min(unit.end_char, unit.start_char + size)]
+    return text if unit.end_char - unit.start_char <= size else f"{text.rsplit(' ', 1)[0]} …"
+
+
+def edu_numbers(unit: Node) -> str:
+    """As "3–7", from 1."""
+    edus = unit._edu_range
+    return str(edus.stop) if unit.is_edu else f"{edus.start + 1}–{edus.stop}"
+
+
+def fading(confidence: float | None) -> str:
+    """The attributes that make an unsure relation faint, and let the page's slider hide it."""
+    if confidence is None:
+        return ""
+    return f' style="opacity:{0.35 + 0.65 * confidence:.2f}" data-confidence="{confidence}"'
 
 
 def direction(text: str) -> str:

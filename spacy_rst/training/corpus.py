@@ -28,7 +28,7 @@ def gold_tree(reference: Doc) -> Tree | None:
     if tree is None or not starts:
         return tree
     starts = [start for start in starts if start < tree.root.end_char]
-    return Tree(tree.text, tree.units, labels=tree.labels, sentence_starts=starts, doc=reference)
+    return tree._with(sentence_starts=starts)
 
 
 def reference_doc(nlp: Language, tree: Tree) -> Doc:

@@ -72,7 +72,8 @@ def _models(nlp: Language) -> list[Model]:
 
 
 def _shims(nlp: Language) -> list[NetworkShim]:
-    return [s for model in _models(nlp) for s in model.shims if isinstance(s, NetworkShim)]
+    shims = (shim for model in _models(nlp) for shim in model.shims)
+    return [shim for shim in shims if isinstance(shim, NetworkShim) and shim.network]
 
 
 def _optimizer(nlp: Language) -> Optimizer:
@@ -84,7 +85,7 @@ def _keys(nlp: Language) -> Iterator[Key]:
     """The optimizer's key for each parameter. The ids in them change from process to process."""
     for layer in (layer for model in _models(nlp) for layer in model.walk()):
         yield from ((layer.id, name) for name in layer.param_names)
-        for shim in layer.shims:
+        for shim in (shim for shim in layer.shims if shim._model):
             yield from ((shim.id, name) for name, _ in shim._model.named_parameters())
 
 

@@ -1,5 +1,6 @@
 """The discourse tree, and what follows from it alone."""
 
-from .tree import Node, Tree, Unit
+from .node import Node
+from .tree import Tree, Unit
 
 __all__ = ["Node", "Tree", "Unit"]

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from .node import Node
 from .relations import is_same_unit
-from .tree import Node, Tree
+from .tree import Tree
 
 
 class Ancestry(NamedTuple):

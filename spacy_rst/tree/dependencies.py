@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from .tree import Node, Tree
+from .node import Node
+from .tree import Tree
 
 Convention = Literal["li", "chain", "hirao"]
 

@@ -1,6 +1,7 @@
 """Relation names: labels, classes, and the inventories of GUM and the RST Discourse Treebank."""
 
 import re
+from functools import cache
 
 #: The relation that joins units which their file leaves unconnected.
 UNATTACHED = "unattached"
@@ -148,3 +149,34 @@ def explain(name: str) -> str | None:
     if len(found) > 1:
         return "\n".join(f"{relation}: {text}" for relation, text in found.items())
     return next(iter(found.values()), None)
+
+
+#: The kinds of link, with their two roles.
+LINK_ROLES = {
+    "cause": ("cause", "effect"),
+    "reason": ("claim", "reason"),
+    "condition": ("condition", "outcome"),
+    "purpose": ("action", "goal"),
+    "contrast": ("first", "second"),
+    "attribution": ("source", "content"),
+}
+#: A relation's kind of link, and which child has the first role: S, N, or the left one.
+_LINKS = {
+    "causal-cause": ("cause", "S"),
+    "causal-result": ("cause", "N"),
+    "explanation": ("reason", "N"),
+    "contingency": ("condition", "S"),
+    "purpose-goal": ("purpose", "N"),
+    "adversative": ("contrast", ""),
+    "attribution": ("attribution", "S"),
+}
+
+
+@cache
+def link_of(nuclearity: str, relation: str) -> tuple[str, int] | None:
+    """A label's kind of link, and the child that has the first role: 0 for the left, or 1."""
+    found = _LINKS.get(relation.casefold()) or _LINKS.get(relation_class(relation))
+    if found is None:
+        return None
+    kind, role = found
+    return kind, max(nuclearity.find(role), 0)  # Two nuclei take the roles in text order.

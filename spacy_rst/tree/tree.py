@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from . import spacing
-from .relations import is_same_unit, join_label, matches
+from .node import Node
+from .overlay import Extent, Overlay, SecondaryEdge, Tie
+from .relations import join_label
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
+    from ..applications.links import Link
     from .ancestry import Ancestry
     from .dependencies import Convention, Dependency
 
@@ -35,7 +37,7 @@ class Tree:
     """An RST tree over a text. Its shape follows from the way its units nest.
 
     Trees come from `doc._.rst_tree` and `spacy_rst.read`, and never change.
-    Two are equal if their texts, EDUs and labelled nodes are; confidence is left out.
+    Two are equal if their texts, EDUs and labelled nodes are; confidence and signals are left out.
     """
 
     def __init__(
@@ -46,9 +48,11 @@ class Tree:
         labels: Iterable[str] = (),
         sentence_starts: Iterable[int] = (),
         doc: Doc | None = None,
+        _overlay: Overlay | None = None,
     ) -> None:
         self.text = text
         self.doc = doc
+        self._overlay = _overlay or Overlay()
         #: Every EDU and node, parents first.
         self.units = tuple(sorted(units, key=lambda unit: (unit.start, -unit.end)))
         #: The inventory that the tree was made with, as "NS:causal-cause". It may use less.
@@ -87,6 +91,13 @@ class Tree:
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             if self.text[start:end].strip():
                 raise ValueError(f"the text at characters {start}-{end} is in no EDU")
+        splits = {*(tie.split for tie in self._overlay.ties), *self._overlay.link_confidences}
+        if stray := splits - set(edges[3:-1:2]):
+            raise ValueError(f"a signal or link is at character {min(stray)}, where no node splits")
+        if stray_ends := [end for end in self._edge_ends if end not in self._by_extent]:
+            raise ValueError(
+                f"a secondary edge ends at characters {stray_ends[0]}, which are no unit"
+            )
 
     def _fault(self, unit: Unit, children: list[Unit]) -> str | None:
         if not 0 <= unit.start < unit.end <= len(self.text):
@@ -111,6 +122,37 @@ class Tree:
 
         return ancestries(self)
 
+    @cached_property
+    def _heads(self) -> list[int]:
+        heads = list(range(len(self.units)))
+        for n in reversed(heads):
+            if children := self._children[n]:
+                heads[n] = heads[children[self.units[n].nuclearity == "SN"]]
+        return heads
+
+    @cached_property
+    def _by_extent(self) -> dict[Extent, Node]:
+        return {(unit.start, unit.end): Node(self, n) for n, unit in enumerate(self.units)}
+
+    @cached_property
+    def _ties(self) -> dict[int, list[Tie]]:
+        by_split: dict[int, list[Tie]] = {}
+        for tie in self._overlay.ties:
+            by_split.setdefault(tie.split, []).append(tie)
+        return by_split
+
+    @cached_property
+    def _edge_ends(self) -> set[Extent]:
+        return {end for edge in self._overlay.edges for end in (edge.source, edge.target)}
+
+    @property
+    def secondary_edges(self) -> list[SecondaryEdge]:
+        """eRST's further relations, in a tree from a treebank that has them."""
+        return [
+            SecondaryEdge(self._by_extent[source], self._by_extent[target], relation, signals)
+            for source, target, relation, signals in self._overlay.edges
+        ]
+
     @property
     def root(self) -> Node:
         return Node(self, 0)
@@ -124,9 +166,36 @@ class Tree:
         """The internal nodes, parents first."""
         return [Node(self, n) for n, children in enumerate(self._children) if children]
 
-    def relations(self, name: str | None = None) -> list[Node]:
-        """The nodes whose relation is `name`, or starts or ends with it, in any letter case."""
-        return [node for node in self.nodes() if name is None or matches(node.relation, name)]
+    def relations(
+        self,
+        name: str | Iterable[str] | None = None,
+        *names: str,
+        nuclearity: str | None = None,
+        min_confidence: float = 0.0,
+        signal: str | None = None,
+    ) -> list[Node]:
+        """The nodes whose relation is one of the names, or starts or ends with one.
+
+        signal: a signal's text, type or subtype. Letter case never matters.
+        """
+        from ..applications.search import find_relations
+
+        wanted = [*([name] if isinstance(name, str) else name or ()), *names]
+        return find_relations(
+            self, None if name is None else wanted, nuclearity, min_confidence, signal
+        )
+
+    def links(self, kind: str | None = None, *, min_confidence: float = 0.0) -> list[Link]:
+        """Causes, reasons, conditions, purposes, contrasts and attributions, in text order."""
+        from ..applications.links import find_links
+
+        return find_links(self, kind, min_confidence)
+
+    def relabel(self, mapping: str | Mapping[str, str]) -> Tree:
+        """The tree with its relations renamed: to "classes", to "rstdt", or by a dict."""
+        from .relabelling import relation_map, rename
+
+        return rename(self, relation_map(mapping))
 
     def binarize(self) -> Tree:
         """The tree in which multinuclear nodes branch to the right."""
@@ -135,38 +204,46 @@ class Tree:
             for n, children in enumerate(self._children)
             for child in children[1:-1]
         ]
-        return self._with_units([*self.units, *tails])
+        return self._with(units=[*self.units, *tails]) if tails else self
 
     def flatten(self) -> Tree:
         """The tree in which each right-branching chain of one multinuclear relation is one node."""
 
         def continues_chain(unit: Unit, parent: Unit) -> bool:
             same_relation = unit.relation == parent.relation and unit.end == parent.end
-            return same_relation and unit.nuclearity == parent.nuclearity == "NN"
+            is_needed = unit[:2] in self._edge_ends
+            return same_relation and unit.nuclearity == parent.nuclearity == "NN" and not is_needed
 
-        return self._with_units(
+        kept = (
             unit
             for unit, parent in zip(self.units, self._parents, strict=True)
             if parent is None or not continues_chain(unit, self.units[parent])
         )
+        return self._with(units=kept)
 
-    def _with_units(self, units: Iterable[Unit]) -> Tree:
+    def _with(self, **changes: Any) -> Tree:
+        names = ("text", "units", "labels", "sentence_starts", "doc", "_overlay")
+        return Tree(**{name: getattr(self, name) for name in names} | changes)
+
+    def _moved(self, text: str, move: Callable[[int, int], Extent | None]) -> Tree:
+        """The tree over another text. What `move` finds no place for is left out."""
+        units = ((unit, move(unit.start, unit.end)) for unit in self.units)
+        sentences = (move(start, start + 1) for start in self.sentence_starts)
         return Tree(
-            self.text, units, labels=self.labels, sentence_starts=self.sentence_starts, doc=self.doc
+            text,
+            [unit._replace(start=extent[0], end=extent[1]) for unit, extent in units if extent],
+            labels=self.labels,
+            sentence_starts=[extent[0] for extent in sentences if extent],
+            _overlay=self._overlay.moved(text, move),
         )
 
     def with_text(self, text: str) -> Tree:
         """The same tree over another spacing of its text, such as the untokenised original."""
         spacing.check_same_text(self.text, text)
         positions, offsets = spacing.positions(self.text).tolist(), spacing.offsets(text).tolist()
-        units = [
-            unit._replace(
-                start=offsets[positions[unit.start]], end=offsets[positions[unit.end] - 1] + 1
-            )
-            for unit in self.units
-        ]
-        sentence_starts = [offsets[positions[start]] for start in self.sentence_starts]
-        return Tree(text, units, labels=self.labels, sentence_starts=sentence_starts)
+        return self._moved(
+            text, lambda start, end: (offsets[positions[start]], offsets[positions[end] - 1] + 1)
+        )
 
     def edu_at(self, place: Place) -> Node:
         """The EDU in which a token, a span or a character offset starts."""
@@ -211,14 +288,15 @@ class Tree:
 
         return to_dependencies(self, convention)
 
-    def to_records(self, *, heads: bool = False) -> list[dict[str, Any]]:
+    def to_records(self, *, heads: bool = False, links: bool = False) -> list[dict[str, Any]]:
         """One flat dict for each relation, ready for `pandas.DataFrame`.
 
         heads: give each side's first head EDU in place of its whole text.
+        links: give a dict for each link instead.
         """
         from ..applications.tables import to_records
 
-        return to_records(self, heads=heads)
+        return to_records(self, heads=heads, links=links)
 
     def summary(self, *, max_tokens: int, sentences: bool = False) -> list[Span]:
         """The most nuclear EDUs, or whole sentences, that fit `max_tokens`, in text order."""
@@ -243,7 +321,9 @@ class Tree:
         return to_html(self, title=title)
 
     def _repr_html_(self) -> str:
-        return f'<div style="overflow:auto;max-height:40em">{self.to_svg()}</div>'
+        from ..render.page import to_frame
+
+        return to_frame(self)
 
     def __str__(self) -> str:
         from ..render.outline import to_outline
@@ -262,132 +342,3 @@ class Tree:
 
     def __hash__(self) -> int:
         return hash(self.text)
-
-
-@dataclass(frozen=True, repr=False)
-class Node:
-    """A view of one EDU or internal node of a tree."""
-
-    tree: Tree
-    _index: int
-
-    @property
-    def start_char(self) -> int:
-        return self.tree.units[self._index].start
-
-    @property
-    def end_char(self) -> int:
-        return self.tree.units[self._index].end
-
-    @property
-    def text(self) -> str:
-        return self.tree.text[self.start_char : self.end_char]
-
-    @property
-    def span(self) -> Span:
-        """The node's tokens, in a tree that came from a Doc."""
-        from .tokens import span_of
-
-        if self.tree.doc is None:
-            raise ValueError(
-                "This tree came from no Doc, so it has no Spans. Use `node.text` and the "
-                "character offsets, or attach it to a Doc: `doc._.rst_tree = tree`."
-            )
-        return span_of(self.tree.doc, self.start_char, self.end_char)
-
-    @property
-    def nuclearity(self) -> str | None:
-        """One of "NS", "SN" and "NN". None on an EDU."""
-        return self.tree.units[self._index].nuclearity
-
-    @property
-    def relation(self) -> str | None:
-        """The relation between the children. None on an EDU."""
-        return self.tree.units[self._index].relation
-
-    @property
-    def confidence(self) -> float | None:
-        """The probability that this node, with its label, is right. None unless it was parsed."""
-        return self.tree.units[self._index].confidence
-
-    @property
-    def children(self) -> list[Node]:
-        return [Node(self.tree, n) for n in self.tree._children[self._index]]
-
-    @property
-    def parent(self) -> Node | None:
-        parent = self.tree._parents[self._index]
-        return None if parent is None else Node(self.tree, parent)
-
-    @property
-    def is_edu(self) -> bool:
-        return not self.tree._children[self._index]
-
-    @property
-    def is_satellite(self) -> bool:
-        return self.parent is not None and self.parent.satellite == self
-
-    @property
-    def nuclei(self) -> list[Node]:
-        children = self.children
-        return {"NS": children[:1], "SN": children[1:]}.get(self.nuclearity or "", children)
-
-    @property
-    def nucleus(self) -> Node | None:
-        """The nucleus, or the first of several. None on an EDU."""
-        return next(iter(self.nuclei), None)
-
-    @property
-    def satellite(self) -> Node | None:
-        """None on an EDU and on a multinuclear node."""
-        if self.nuclearity not in ("NS", "SN"):
-            return None
-        return self.children[self.nuclearity.index("S")]
-
-    @property
-    def edus(self) -> list[Node]:
-        """The EDUs inside, in text order."""
-        return self._leaves_through(lambda node: node.children)
-
-    @property
-    def head_edus(self) -> list[Node]:
-        """The EDUs that are reached through nuclei alone: what the node is chiefly about."""
-        return self._leaves_through(lambda node: node.nuclei)
-
-    def _leaves_through(self, branches: Callable[[Node], list[Node]]) -> list[Node]:
-        leaves, stack = [], [self]
-        while stack:
-            node = stack.pop()
-            if node.is_edu:
-                leaves.append(node)
-            stack.extend(reversed(branches(node)))
-        return leaves
-
-    @property
-    def depth(self) -> int:
-        """The number of nodes above this one."""
-        return self.tree._ancestries[self._index].depth
-
-    @property
-    def salience(self) -> float:
-        """1 / (1 + the satellites on the path to the root): 1 for the text's central claims."""
-        return 1 / (1 + self.tree._ancestries[self._index].satellites)
-
-    @property
-    def parts(self) -> list[Node]:
-        """The EDUs that `same-unit` joins with this one, itself included, in text order."""
-        whole = self.tree._ancestries[self._index].whole
-        own = [] if is_same_unit(self.relation) else self.edus
-        return sorted({*own, *(whole.head_edus if whole else [])}, key=lambda edu: edu.start_char)
-
-    @property
-    def whole_text(self) -> str:
-        """The text of `parts`: an interrupted unit without its interruptions."""
-        return " ".join(part.text for part in self.parts)
-
-    def __str__(self) -> str:
-        return self.text
-
-    def __repr__(self) -> str:
-        kind = "EDU" if self.is_edu else f"{self.relation} ({self.nuclearity})"
-        return f"<{kind} {self.start_char}-{self.end_char}: {self.text[:40]!r}>"

@@ -1,18 +1,16 @@
 """Reading a treebank's documents as training and scoring want them."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from .. import formats
 from ..formats.faults import Report, decode, naming
 from ..tree import Tree
-from ..tree.relations import UNATTACHED, relation_class, rstdt_class
+from ..tree.relabelling import BUILT_IN, RelationMap, relation_map, rename
+from ..tree.relations import UNATTACHED
 from .layout import Document
 from .raw_text import read_raw, with_raw_text
-
-RelationMap = Callable[[str], str]
 
 
 class Skipped(Exception):
@@ -40,7 +38,7 @@ class Loader:
                 document.raw, has_lines=document.has_lines, encoding=self.encoding
             )
             tree = with_raw_text(tree, raw, starts, report)
-        if self.unattached == "skip" and tree.relations(UNATTACHED):
+        if self.unattached == "skip" and any(unit.relation == UNATTACHED for unit in tree.units):
             raise Skipped("it is not one tree")
         if self.unattached == "drop" and tree.root.relation == UNATTACHED:
             report("only the largest of its trees was kept")
@@ -56,36 +54,19 @@ def is_masked(tree: Tree) -> bool:
 
 def largest_part(tree: Tree) -> Tree:
     part = max(tree.root.children, key=lambda child: len(child.edus))
-    start, end = part.start_char, part.end_char
-    units = [
-        unit._replace(start=unit.start - start, end=unit.end - start)
-        for unit in tree.units
-        if start <= unit.start and unit.end <= end
-    ]
-    sentences = [offset - start for offset in tree.sentence_starts if start <= offset < end]
-    return Tree(part.text, units, labels=tree.labels, sentence_starts=sentences)
+    first, last = part.start_char, part.end_char
+
+    def move(start: int, end: int) -> tuple[int, int] | None:
+        return (start - first, end - first) if first <= start and end <= last else None
+
+    return tree._moved(part.text, move)
 
 
-def rename(tree: Tree, name_of: RelationMap) -> Tree:
-    units = [
-        unit._replace(relation=name_of(unit.relation))
-        if unit.relation not in (None, UNATTACHED)
-        else unit
-        for unit in tree.units
-    ]
-    return Tree(tree.text, units, sentence_starts=tree.sentence_starts)
-
-
-def relation_map(name: str) -> RelationMap:
+def read_relation_map(name: str) -> RelationMap | None:
     """The map "rstdt" (18 classes), "classes" (GUM's 15), or a JSON file of old and new names."""
-    built_in = {"rstdt": rstdt_class, "classes": relation_class}
-    if name.casefold() in built_in:
-        return built_in[name.casefold()]
+    if name.casefold() in ("", "none", *BUILT_IN):
+        return BUILT_IN.get(name.casefold())
     if not Path(name).is_file():
         raise ValueError(f"The relation map {name!r} is neither 'rstdt', 'classes' nor a file.")
     with naming(name):
-        names = json.loads(decode(Path(name).read_bytes(), None))
-        if not isinstance(names, dict) or not all(v and isinstance(v, str) for v in names.values()):
-            raise ValueError('a relation map is one JSON object, such as {"reason": "cause"}.')
-    folded = {old.strip().casefold(): new.strip() for old, new in names.items()}
-    return lambda relation: folded.get(relation.casefold(), relation)
+        return relation_map(json.loads(decode(Path(name).read_bytes(), None)))

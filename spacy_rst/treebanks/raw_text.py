@@ -51,5 +51,4 @@ def with_raw_text(tree: Tree, raw: str, sentence_starts: list[int], report: Repo
             starts.append(length + len(gap))
         parts.append(gap + text)
         length += len(parts[-1])
-    spaced = tree.with_text("".join(parts))
-    return Tree(spaced.text, spaced.units, labels=tree.labels, sentence_starts=starts)
+    return tree.with_text("".join(parts))._with(sentence_starts=starts)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from wasabi import table
+import wasabi
 
 from .. import formats
+from ..applications.tables import Table
 from ..files import check_free, replacing, write_text
 from ..formats import disrpt
 from ..formats.disrpt import SEGMENTATIONS
@@ -30,6 +31,7 @@ def convert(
     *,
     lang: str,
     is_file: bool = False,
+    table: Table | None = None,
     max_train: int = 0,
     skip_invalid: bool = False,
     overwrite: bool = False,
@@ -59,7 +61,12 @@ def convert(
     if to == "spacy":
         _write_docs(files, lang)
     else:
-        contents = {path: _dumps(path, group, to, notes) for path, group in files.items()}
+        contents = {
+            path: _table(table or Table(), group, notes)
+            if to == "csv"
+            else _dumps(path, group, to, notes)
+            for path, group in files.items()
+        }
         for path, content in contents.items():
             write_text(path, content)
     _summarise(loaded)
@@ -83,6 +90,11 @@ def _plan(loaded: Loaded, output: Path, to: str, is_file: bool) -> dict[Path, Lo
                 "one tree. Name a folder as the output, or convert them apart."
             )
     return files
+
+
+def _table(table: Table, group: Loaded, notes: Notes) -> str:
+    rows = (table.rows(doc.name, tree, notes.about(doc.name)) for doc, tree in group)
+    return table.header() + "".join(rows)
 
 
 def _dumps(path: Path, group: Loaded, to: str, notes: Notes) -> str:
@@ -130,4 +142,4 @@ def _summarise(loaded: Loaded) -> None:
             used = Counter(str(node.relation).casefold() for tree in trees for node in tree.nodes())
             rows.append((split or "all", len(trees), sum(len(t.edus) for t in trees), len(used)))
     header = ("", "documents", "EDUs", "relations")
-    say(table(rows, header=header, aligns=("l", "r", "r", "r")).strip("\n"))
+    say(wasabi.table(rows, header=header, aligns=("l", "r", "r", "r")).strip("\n"))

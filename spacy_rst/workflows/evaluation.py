@@ -16,10 +16,11 @@ from ..formats.faults import naming
 from ..render.confusion import confusion_svg
 from ..training.corpus import gold_tree, make_example, read_docs, reference_doc
 from ..tree import Tree, spacing
-from ..tree.relations import UNATTACHED, split_label
+from ..tree.relabelling import rename
+from ..tree.relations import split_label
 from ..treebanks import layout
-from ..treebanks.loading import Loader, RelationMap, rename
-from .pipelines import EDUS_KEY, load_pipeline, with_edus
+from ..treebanks.loading import Loader
+from .pipelines import EDUS_KEY, check_map, load_pipeline, with_edus
 from .reading import load_all
 from .reporting import Notes, say
 
@@ -60,7 +61,7 @@ def pair_with_model(
     trees = {} if is_docs else _load(_select(gold, split), loader, notes)
     nlp, parser = load_pipeline(*model)
     if name_of := loader.relations:
-        _check_map(name_of, parser.labels)
+        check_map(name_of, parser.labels)
     docs = (reference_doc(nlp, tree) for tree in trees.values())
     references = read_docs(gold, nlp.vocab) if is_docs else docs
     pairs = parse_references(nlp, parser, references, gold_edus=gold_edus)
@@ -91,18 +92,6 @@ def save(scores: dict[str, Any], path: Path | None, confusion: Path | None = Non
         write_text(path, json.dumps(scores, indent=1, ensure_ascii=False) + "\n")
     if confusion:
         write_text(confusion, confusion_svg(scores["confusion"]))
-
-
-def _check_map(name_of: RelationMap, labels: Iterable[str]) -> None:
-    try:
-        for label in labels:
-            if (relation := split_label(label)[1]) != UNATTACHED:
-                name_of(relation)
-    except ValueError as error:
-        raise ValueError(
-            f"--relations cannot rename the model's relations: {error}. Train a model on this "
-            "treebank, or name a JSON file that maps the relations of both sides."
-        ) from None
 
 
 def _select(path: Path, split: str | None) -> layout.Treebank:

@@ -1,6 +1,7 @@
 """The pipeline that a workflow parses with."""
 
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,8 @@ import spacy
 from spacy.language import Language
 
 from ..parsing.pretrained import CONFIG, ENCODER, NETWORK, find, shipped_names
+from ..tree.relabelling import RelationMap
+from ..tree.relations import UNATTACHED, split_label
 
 if TYPE_CHECKING:
     from ..component import RSTParser
@@ -78,3 +81,15 @@ def load_pipeline(model: str, lang: str, config: dict[str, Any]) -> tuple[Langua
     parser: Any = nlp.get_pipe(names[0]) if names else nlp.add_pipe("rst_parser", config=config)
     parser.load()
     return nlp, parser
+
+
+def check_map(name_of: RelationMap, labels: Iterable[str]) -> None:
+    try:
+        for label in labels:
+            if (relation := split_label(label)[1]) != UNATTACHED:
+                name_of(relation)
+    except ValueError as error:
+        raise ValueError(
+            f"--relations cannot rename the model's relations: {error}. Train a model on this "
+            "treebank, or name a JSON file that maps the relations of both sides."
+        ) from None

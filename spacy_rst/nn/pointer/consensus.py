@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import torch
+
 from ..batch import Parse, Split
 
 #: What a right span earns beside its label, and what any node costs, since it may be wrong.
@@ -18,6 +20,9 @@ def consensus(samples: Sequence[Parse]) -> Parse:
     """Recombine the samples' nodes. Each is some sample's own, so every constraint still holds."""
     whole = (0, max((sample.splits[0].end for sample in samples if sample.splits), default=1))
     nodes: dict[Split, tuple[int, float, float]] = {}
+    # A node's row among all the samples' nodes.
+    rows = {node: n for n, node in enumerate(node for each in samples for node in each.splits)}
+    label_probs = torch.cat([sample.label_probs for sample in samples])
     worth: dict[tuple[int, ...], float] = defaultdict(float)
     # For each span, the most that a subtree over it earns, and that subtree's root.
     best: dict[Span, tuple[float, Split | None]] = defaultdict(lambda: (-math.inf, None))
@@ -48,5 +53,6 @@ def consensus(samples: Sequence[Parse]) -> Parse:
         labels=[nodes[node][0] for node in splits],
         split_log_probs=[nodes[node][1] for node in splits],
         label_log_probs=[nodes[node][2] for node in splits],
+        label_probs=label_probs[[rows[node] for node in splits]],
         score=best[whole][0],
     )

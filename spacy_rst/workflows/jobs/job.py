@@ -15,7 +15,7 @@ from . import migration
 from .inputs import Record
 from .journal import Journal
 from .outputs import File, Folder, Output
-from .worker import Result, header
+from .worker import Result
 
 #: Turns records into their results, in order and in batches.
 Parse = Callable[[Iterable[Record]], Iterable[list[Result]]]
@@ -34,8 +34,7 @@ class Job:
     documents: int = 0
     failed: int = 0
 
-    def to_stdout(self) -> None:
-        start = header(self.settings["format"])
+    def to_stdout(self, start: bytes) -> None:
         for results in self._results(self._screened(self.records, None)):
             sys.stdout.buffer.write(start + b"".join(result.content or b"" for result in results))
             sys.stdout.buffer.flush()

@@ -1,21 +1,20 @@
 """From records to the bytes of an output format."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc, DocBin
 
 from ... import formats
-from ...applications import tables
+from ...applications.tables import Table
 from ...formats import disrpt, json_tree
 from ...render.text import one_line
-from ..pipelines import EDUS_KEY, with_edus
+from ...tree.relabelling import RelationMap, rename
+from ..pipelines import EDUS_KEY, check_map, with_edus
 from .inputs import Record
 
 if TYPE_CHECKING:
@@ -76,15 +75,31 @@ def _doc(nlp: Language, record: Record) -> Doc:
     return doc
 
 
+@dataclass(frozen=True)
+class Shape:
+    """How a result is written."""
+
+    to: str
+    #: Whether an outline comes under its document's name.
+    titled: bool = False
+    table: Table = Table()
+    relations: RelationMap | None = None
+
+    @property
+    def header(self) -> bytes:
+        """What a stream starts with."""
+        return self.table.header().encode() if self.to == "csv" else b""
+
+
 class Worker:
     """Parses batches with one pipeline. A bad document spoils no other."""
 
-    def __init__(
-        self, nlp: Language, parser: "RSTParser", to: str, *, titled: bool, heads: bool
-    ) -> None:
+    def __init__(self, nlp: Language, parser: "RSTParser", shape: Shape) -> None:
         from ...layers.frozen import warm_up
 
-        self.nlp, self.parser, self.to, self.titled, self.heads = nlp, parser, to, titled, heads
+        self.nlp, self.parser, self.shape, self.to = nlp, parser, shape, shape.to
+        if shape.relations:
+            check_map(shape.relations, parser.labels)
         warm_up(parser.model, nlp.make_doc("Go."))  # A fault of the model is no document's.
 
     def __call__(self, records: Sequence[Record]) -> list[Result]:
@@ -108,6 +123,8 @@ class Worker:
         result, tree, name = Result(record), doc._.rst_tree, str(record.id)
         if tree is None:
             result.notes.append("there is no text, and so no tree")
+        elif self.shape.relations:
+            doc._.rst_tree = tree = rename(tree, self.shape.relations)
         if self.to == "spacy":
             result.content = DocBin(store_user_data=True, docs=[doc]).to_bytes()
             return result
@@ -119,13 +136,9 @@ class Worker:
         elif tree is None:
             return result
         elif self.to == "tree":
-            text = f"# {one_line(name)}\n{tree}\n\n" if self.titled else f"{tree}\n"
+            text = f"# {one_line(name)}\n{tree}\n\n" if self.shape.titled else f"{tree}\n"
         elif self.to == "csv":
-            if tree.root.is_edu:
-                result.notes.append("there is one EDU, and so no relation and no row")
-            text = _csv([record.id, *row.values()] for row in tree.to_records(heads=self.heads))
-            if len(text) > max(100 * len(doc.text), 100_000):
-                result.notes.append("the rows repeat the text many times over; --heads is shorter")
+            text = self.shape.table.rows(record.id, tree, result.notes.append)
         elif self.to in ("tok", "conllu"):
             text = disrpt.dumps({name: tree}, sentences=self.to == "conllu")
         elif self.to in ("svg", "html"):
@@ -142,19 +155,3 @@ def _cause(error: Exception) -> str:
     if "MemoryError" in type(error).__name__ or "allocate memory" in str(error):
         return "there is not enough memory to parse it. Split it."
     return f"{type(error).__name__}: {error}"
-
-
-def header(to: str) -> bytes:
-    """What a stream starts with."""
-    return _csv([["id", *tables.COLUMNS]]).encode() if to == "csv" else b""
-
-
-def _csv(rows: Iterable[Iterable[Any]]) -> str:
-    def as_text(cell: Any) -> Any:
-        """A spreadsheet would run a cell that starts like a formula, unless a quote leads."""
-        is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
-        return f"'{cell}" if is_formula else cell
-
-    out = io.StringIO()
-    csv.writer(out).writerows(map(as_text, row) for row in rows)
-    return out.getvalue()

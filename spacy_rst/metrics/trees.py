@@ -1,40 +1,16 @@
-"""Parseval, RST-Parseval and segmentation F1. Positions count non-space characters."""
+"""Parseval, RST-Parseval and segmentation F1, and the worth of the nodes' confidence."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
-from .tree import Tree, spacing
-from .tree.relations import relation_class
+from ..tree import Tree, spacing
+from ..tree.relations import relation_class
+from .tallies import Pair, Tally, calibration_error
 
 #: From a constituent's start and end to its nuclearity and relation.
 Constituents = dict[tuple[int, int], tuple[str, str]]
-#: A gold tree and a predicted one, or None where the parser gave none.
-Pair = tuple[Tree, Tree | None]
-
-
-class Tally(NamedTuple):
-    right: int = 0
-    gold: int = 0
-    predicted: int = 0
-
-    @classmethod
-    def of(cls, gold: set[Any], predicted: set[Any]) -> "Tally":
-        return cls(len(gold & predicted), len(gold), len(predicted))
-
-    @classmethod
-    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
-        return cls(*map(sum, zip(*tallies, strict=True)))
-
-    @property
-    def f(self) -> float:
-        """F1. Where there was nothing to find and nothing was found, it is 1."""
-        return 2 * self.right / (self.gold + self.predicted) if self.gold + self.predicted else 1.0
-
-    def prf(self) -> dict[str, float]:
-        precision, recall = self.right / max(self.predicted, 1), self.right / max(self.gold, 1)
-        return {"p": precision, "r": recall, "f": self.f, "gold": self.gold}
 
 
 def parseval_constituents(tree: Tree | None) -> Constituents:
@@ -90,8 +66,7 @@ def segmentation(gold: Tree, predicted: Tree | None, *, inside_sentences: bool =
     return Tally.of(boundaries(gold) - excluded, boundaries(predicted) - excluded)
 
 
-def score(pairs: Sequence[Pair]) -> dict[str, Any]:
-    """Every metric, as fractions. For example, `["parseval"]["fine"]["micro"]["full"]`."""
+def score_trees(pairs: Sequence[Pair]) -> dict[str, Any]:
     for gold, predicted in pairs:
         if predicted is not None:
             spacing.check_same_text(gold.text, predicted.text)
@@ -176,11 +151,3 @@ def _confidence(pairs: Sequence[Pair]) -> dict[str, Any] | None:
             if rights
         ],
     }
-
-
-def calibration_error(confidences: Sequence[float], is_right: Sequence[bool]) -> float:
-    """Expected calibration error, over ten bins of equal width."""
-    gaps = [0.0] * 10
-    for confidence, right in zip(confidences, is_right, strict=True):
-        gaps[min(int(confidence * 10), 9)] += confidence - right
-    return sum(map(abs, gaps)) / len(confidences)
