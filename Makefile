@@ -22,5 +22,5 @@ test: .venv/.tools
 	touch $@
 
 .venv/.tools: .venv/.package
-	$(BIN)/pip install --quiet --editable '.[dev,ray]'
+	$(BIN)/pip install --quiet --editable '.[dev,ray,langchain,llamaindex]'
 	touch $@

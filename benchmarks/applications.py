@@ -11,7 +11,9 @@ import spacy
 import typer
 from spacy.tokens import Doc, Span
 
+from scripts.fit_summary import fit
 from spacy_rst import Tree
+from spacy_rst.applications.summary import summarize
 from spacy_rst.tree.tokens import count_tokens, span_of
 
 from .gum import read_splits
@@ -60,7 +62,9 @@ def packed_sentences(doc: Doc, budget: int) -> list[Span]:
     return chunks
 
 
-def summaries(docs: list[Doc], golds: list[Tree], references: list[list[str]]) -> None:
+def summaries(
+    docs: list[Doc], golds: list[Tree], references: list[list[str]], plain: list[float]
+) -> None:
     def row(name: str, chosen: Iterable[list[Span]]) -> list[str]:
         scores = []
         for spans, humans in zip(chosen, references, strict=True):
@@ -77,6 +81,13 @@ def summaries(docs: list[Doc], golds: list[Tree], references: list[list[str]]) -
             row("The first tokens", (fixed_size(doc[:], size)[:1] for doc in docs)),
             row("By EDUs", (tree.summary(max_tokens=size) for tree in trees)),
             row("By sentences", (tree.summary(max_tokens=size, sentences=True) for tree in trees)),
+            row(
+                "By EDUs, ranked without the tree",
+                (
+                    summarize(tree, max_tokens=size, sentences=False, length=None, weights=plain)
+                    for tree in trees
+                ),
+            ),
             row("By EDUs, from gold trees", (tree.summary(max_tokens=size) for tree in golds)),
         ],
     )
@@ -115,7 +126,7 @@ def main(gum: Annotated[Path, typer.Argument()] = Path("assets/gum"), split: str
         references.append(document.summaries)
     print(f"{len(golds)} documents, {sum(map(len, references))} summaries by people\n")
     docs = list(nlp.pipe(tree.text for tree in golds))
-    summaries(docs, golds, references)
+    summaries(docs, golds, references, fit(read_splits(gum, "train"), with_tree=False))
     chunks(docs, golds)
 
 

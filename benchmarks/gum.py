@@ -16,6 +16,8 @@ class Document(NamedTuple):
     tree: Tree
     #: Those that people wrote.
     summaries: list[str]
+    #: For each sentence, the blocks that start with it, as in "list (5 s) | item (2 s)".
+    blocks: list[str]
 
 
 def read_splits(gum: Path, splits: str) -> list[Document]:
@@ -27,8 +29,9 @@ def read_splits(gum: Path, splits: str) -> list[Document]:
         if document.split in splits.split(",") and genre != "reddit" and document.raw:
             header = document.raw.read_text(encoding="utf-8")
             summaries = re.findall(r"(?m)^# meta::summary\d+ = \(human\d*\) (.*)", header)
+            blocks = re.findall(r"(?m)^(?:# newpar_block = (.*)\n(?:#.*\n)*?)?# text =", header)
             tree = Loader().load(document, lambda cause: None)
-            documents.append(Document(genre, tree, summaries))
+            documents.append(Document(genre, tree, summaries, blocks))
     return documents
 
 

@@ -10,6 +10,7 @@ from spacy.tokens import DocBin
 
 from spacy_rst import Tree, Unit
 from spacy_rst.training.corpus import reference_doc
+from spacy_rst.tree.overlay import Overlay, Signal, Tie
 
 WORDS = ["".join(letters) for letters in product("bdklnprtvz", "aiou", "bkpvz")]
 #: The word that opens a sentence's second EDU gives its label away.
@@ -34,6 +35,7 @@ def write_encoder(folder: Path, sizes: dict[str, int]) -> Path:
 def make_tree(sentences: int, seed: int) -> Tree:
     """Sentences of two EDUs, each of which elaborates on the one before."""
     draw, text, units, starts = random.Random(seed), "", [], []
+    ties = []
     for _ in range(sentences):
         word = draw.choice(list(LABELS))
         left, right = (" ".join(draw.choices(WORDS, k=draw.randint(4, 10))) for _ in range(2))
@@ -42,8 +44,10 @@ def make_tree(sentences: int, seed: int) -> Tree:
         units += [Unit(start, middle), Unit(middle + 1, len(text) - 1)]
         units.append(Unit(start, len(text) - 1, *LABELS[word]))
         starts.append(start)
+        signal = Signal.over(text, "dm", "dm", [(middle + 1, middle + 1 + len(word))])
+        ties.append(Tie(middle + 1, False, signal))
     units += [Unit(start, len(text) - 1, "NS", "elaboration") for start in starts[:-1]]
-    return Tree(text.strip(), units, sentence_starts=starts)
+    return Tree(text.strip(), units, sentence_starts=starts, _overlay=Overlay(tuple(ties)))
 
 
 def write_corpus(path: Path, documents: int, sentences: int) -> Path:

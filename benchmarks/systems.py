@@ -41,9 +41,14 @@ def bare_pass(job: dict[str, Any]) -> Parser:
 def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
     import spacy
 
-    from spacy_rst.component import RSTParser
+    from spacy_rst import Tree
+    from spacy_rst.layers import wrapper
     from spacy_rst.layers.transformer import FrozenTransformer
     from spacy_rst.nn.pointer import pointer
+    from spacy_rst.nn.signals import SignalHead
+    from spacy_rst.parsing import link_confidence
+    from spacy_rst.parsing.source import Source
+    from spacy_rst.tree.overlay import Overlay
 
     nlp = spacy.blank("en")
     settings = {"pretrained": model, "precision": precision, "device": job["device"]}
@@ -54,8 +59,17 @@ def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
     for method in ("read_tokens", "read_stretches", "score_labels"):
         clock(pointer.PointerNetwork, method, "network")
     clock(pointer, "search", "search")
-    clock(RSTParser, "_tree", "trees")
-    return lambda documents: [doc._.rst_tree for doc in nlp.pipe(d["text"] for d in documents)]
+    for owner, name in (
+        (wrapper, "_in_tree"),
+        (SignalHead, "decode"),
+        (link_confidence, "confidences"),
+        (Source, "_overlay"),
+        (Overlay, "to_data"),
+        (Overlay, "from_data"),
+        (Tree, "links"),
+    ):
+        clock(owner, name, "signals and links")
+    return lambda documents: [d._.rst_tree.links() for d in nlp.pipe(d["text"] for d in documents)]
 
 
 def clock(owner: object, name: str, part: str) -> None:

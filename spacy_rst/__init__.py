@@ -6,6 +6,8 @@ from .applications.tables import count_relations
 from .formats import read, read_jsonl, write
 from .formats.disrpt import read_segmentation, write_segmentation
 from .formats.faults import FormatError, FormatWarning
+from .markup.html import html_to_markdown
+from .splitter import Splitter
 from .tree import Node, Tree, Unit
 from .tree.relations import explain
 
@@ -19,11 +21,13 @@ __all__ = [
     "FormatWarning",
     "Node",
     "RSTParser",
+    "Splitter",
     "Tree",
     "Unit",
     "__version__",
     "count_relations",
     "explain",
+    "html_to_markdown",
     "read",
     "read_jsonl",
     "read_segmentation",

@@ -18,11 +18,11 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_rate
 
 from .extensions import set_tree
-from .layers import concurrency
-from .layers.frozen import set_runtime
+from .layers import concurrency, frozen
 from .layers.migration import load_encoder
 from .layers.transformer import Runtime
 from .layers.wrapper import Request, shim_of, signal_shim_of
+from .markup import check_markup, read_markup
 from .nn.batch import Parse, SearchOptions
 from .nn.network import Network
 from .nn.signals import PREDICTED
@@ -30,6 +30,7 @@ from .parsing import calibration, confidence, link_confidence
 from .parsing.batches import BATCH_TOKENS, parse_all
 from .parsing.labels import adapt_labels, carry_weights, collect_labels, distinct
 from .parsing.pretrained import SavedModel, choose, find, saved_labels
+from .parsing.prose import ProseSource
 from .parsing.source import Source
 from .training.corpus import NO_TREES, gold_tree
 from .tree import Tree
@@ -58,12 +59,13 @@ class RSTParser(TrainablePipe):
         batch_tokens: int | None = None,
         max_grad_norm: float = 5.0,
         loss_divisor: float = 130.0,
+        markup: str | None = None,
     ) -> None:
         concurrency.guard_forks()
         self.vocab, self.name, self.scorer = vocab, name, scorer
         self.pretrained = pretrained
         self.edus_key, self.blocks_key = edus_key, blocks_key
-        self.newline_ends_paragraph = newline_ends_paragraph
+        self.newline_ends_paragraph, self.markup = newline_ends_paragraph, check_markup(markup)
         self.search, self.batch_tokens = search, batch_tokens
         self.max_grad_norm, self.loss_divisor = max_grad_norm, loss_divisor
         self.runtime = replace(runtime, device=runtime.device or get_torch_default_device())
@@ -77,7 +79,7 @@ class RSTParser(TrainablePipe):
         for shim in (shim_of(model), signal_shim_of(model)):
             shim.move(self.runtime.device)
             shim.max_grad_norm = self.max_grad_norm
-        set_runtime(model, self.runtime)
+        frozen.set_runtime(model, self.runtime)
         return model
 
     @cached_property
@@ -126,18 +128,25 @@ class RSTParser(TrainablePipe):
         return list(self.labels)
 
     def pipe(
-        self, stream: Iterable[Doc], *, batch_size: int = 128, edus_key: str | None = None
+        self,
+        stream: Iterable[Doc],
+        *,
+        batch_size: int = 128,
+        edus_key: str | None = None,
+        markup: str | None = None,
     ) -> Iterator[Doc]:
-        """As spaCy's `pipe`. An `edus_key` stands in for the setting, for these Docs alone."""
+        """As spaCy's `pipe`. `edus_key` and `markup` stand in for the settings, for these Docs."""
         for docs in minibatch(stream, size=batch_size):
             try:
-                self.set_annotations(docs, self.predict(docs, edus_key=edus_key))
+                self.set_annotations(docs, self.predict(docs, edus_key=edus_key, markup=markup))
                 yield from docs
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
 
-    def predict(self, docs: Iterable[Doc], *, edus_key: str | None = None) -> list[Tree | None]:
-        parsed = self._parse(docs, self.search, edus_key)
+    def predict(
+        self, docs: Iterable[Doc], *, edus_key: str | None = None, markup: str | None = None
+    ) -> list[Tree | None]:
+        parsed = self._parse(docs, self.search, edus_key, check_markup(markup))
         return [self._tree(source, parses[0]) if parses else None for source, parses in parsed]
 
     def set_annotations(self, docs: Iterable[Doc], trees: Iterable[Tree | None]) -> None:
@@ -153,8 +162,14 @@ class RSTParser(TrainablePipe):
         ((source, parses),) = self._parse([doc], search)
         return [(self._tree(source, parse), parse.score) for parse in parses]
 
-    def _source(self, doc: Doc) -> Source:
-        return Source(doc, newline_ends_paragraph=self.newline_ends_paragraph)
+    def _source(self, doc: Doc, markup: str | None = None) -> Source:
+        if not (markup := markup or self.markup):
+            return Source(doc, newline_ends_paragraph=self.newline_ends_paragraph)
+        blocks = read_markup(markup, doc)
+        if self.pretrained is not None:
+            self.load()  # It decides the encoder.
+        is_frozen = self.model.get_ref("encoder").name == frozen.NAME
+        return ProseSource(doc, blocks, reads_words=is_frozen)
 
     def _tree(self, source: Source, parse: Parse) -> Tree:
         weights = self.cfg["calibration"] or confidence.UNCALIBRATED
@@ -163,9 +178,15 @@ class RSTParser(TrainablePipe):
         return source.tree(parse, self.labels, confidence.confidences(parse, weights), links)
 
     def _parse(
-        self, docs: Iterable[Doc], search: SearchOptions, edus_key: str | None = None
+        self,
+        docs: Iterable[Doc],
+        search: SearchOptions,
+        edus_key: str | None = None,
+        markup: str | None = None,
     ) -> list[tuple[Source, list[Parse]]]:
-        sources = [self._source(doc) for doc in docs]
+        if (edus_key or self.edus_key) and (markup or self.markup):
+            raise ValueError("Markup decides some EDUs, so it cannot go with given ones. Set one.")
+        sources = [self._source(doc, markup) for doc in docs]
         keys = {"edus_key": edus_key or self.edus_key, "blocks_key": self.blocks_key}
         passages = [source.passage(**keys) for source in sources]
         for passage in passages:
@@ -174,7 +195,10 @@ class RSTParser(TrainablePipe):
         device = shim_of(self.model).device.type
         budget = self.batch_tokens or BATCH_TOKENS.get(device, BATCH_TOKENS["cpu"])
         parses = parse_all(self.model, passages, search, budget)
-        return list(zip(sources, parses, strict=True))
+        return [
+            (source, [source.settle(parse, self.labels) for parse in found])
+            for source, found in zip(sources, parses, strict=True)
+        ]
 
     def initialize(
         self,

@@ -19,6 +19,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "pretrained": "auto",
     "edus_key": None,
     "blocks_key": None,
+    "markup": None,
     "newline_ends_paragraph": False,
     "sentence_constraint": True,
     "beam_width": 1,
@@ -66,6 +67,7 @@ def make_rst_parser(
     batch_tokens: int | None = None,
     max_grad_norm: float = 5.0,
     loss_divisor: float = 130.0,
+    markup: str | None = None,
 ) -> RSTParser:
     for setting, value, least in (
         ("beam_width", beam_width, 1),
@@ -101,6 +103,7 @@ def make_rst_parser(
         batch_tokens=batch_tokens,
         max_grad_norm=max_grad_norm,
         loss_divisor=loss_divisor,
+        markup=markup,
     )
 
 

@@ -37,6 +37,19 @@ def shape(tree):
     return of(tree.root)
 
 
+def erst(tree):
+    """The signals with their relations, and the secondary edges with their ends' first words."""
+    return {(node.relation, s.type, s.text) for node in tree.nodes() for s in node.signals} | {
+        (
+            e.relation,
+            e.source.text.split()[0],
+            e.target.text.split()[0],
+            *(s.text for s in e.signals),
+        )
+        for e in tree.secondary_edges
+    }
+
+
 def chain(edus):
     """A right-branching tree, as deep as it is long."""
     text = " ".join(f"w{n:05}" for n in range(edus))

@@ -1,54 +1,82 @@
-"""Extractive summaries, by nuclearity."""
+"""Extractive summaries: the claims that gain the most for their length, each with its limits."""
 
-from bisect import bisect_right
-from collections import defaultdict
+import heapq
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 from spacy.tokens import Span
 
-from ..tree import Node, Tree
-from ..tree.relations import is_same_unit
+from ..tree import Tree
 from ..tree.tokens import count_tokens, doc_of, own_tokens
+from .claims import find_sentences
+from .ranking import Ranker, shipped_weights
+
+#: Counts toward each choice's length, in words, so that scraps do not win by being short.
+OVERHEAD = 5
 
 
-def summarize(tree: Tree, *, max_tokens: int, sentences: bool) -> list[Span]:
+def summarize(
+    tree: Tree,
+    *,
+    max_tokens: int,
+    sentences: bool,
+    length: Callable[[str], int] | None,
+    weights: Sequence[float] | None = None,
+) -> list[Span]:
     if max_tokens < 0:
         raise ValueError(f"`max_tokens` must be at least 0, not {max_tokens}.")
     if sentences and not tree.sentence_starts:
         raise ValueError("This tree has no sentences, as most files have none. Summarise by EDUs.")
-    ranks, wholes = _rank(tree)
-    groups: dict[object, list[Node]] = defaultdict(list)
-    for edu in tree.edus:
-        key = bisect_right(tree.sentence_starts, edu.start_char) if sentences else wholes[edu]
-        groups[key].append(edu)
+    found, edus, doc = find_sentences(tree), tree.edus, doc_of(tree)
+    ranker = Ranker(tree, found)
+    ranker.rate(weights or shipped_weights())
 
-    edu_by_id = dict(enumerate(tree.edus, 1))
-    heads = {edu_by_id[d.id]: edu_by_id.get(d.head) for d in tree.to_dependencies("hirao")}
-    doc, chosen, taken = doc_of(tree), list[Span](), set[Node | None]([None])
-    for edus in sorted(groups.values(), key=lambda edus: min(ranks[edu] for edu in edus)):
-        # Without its nucleus, a clause such as "she said" is noise. A sentence stands alone.
-        if chosen and not sentences and heads[edus[0]] not in taken:
+    # A sentence's span is filed under its first EDU.
+    spans: dict[int, Span] = {}
+    for sentence in found:
+        for group in [sentence.edus] if sentences else [[n] for n in sentence.edus]:
+            spans[group[0]] = own_tokens(doc, edus[group[0]].start_char, edus[group[-1]].end_char)
+    costs = {n: _cost(span, length) for n, span in spans.items()}
+    room = max_tokens + (max(length(" x") - length("x"), 0) if length else 0)
+    taken, entered, used = set[int](), set[int](), Counter[str]()
+
+    def closure(n: int, whole: bool) -> tuple[set[int], list[int], int]:
+        """The sentences, EDUs and cost that a choice brings along. It gives up past the budget."""
+        seen, waiting, added, cost = {n}, [n], list[int](), 0
+        while waiting and cost <= room:
+            sentence = found[at := waiting.pop()]
+            own = sentence.edus if sentences or (whole and at == n) else sentence.core
+            new = [edu for edu in own if edu not in taken]
+            added, cost = added + new, cost + sum(costs.get(edu, 0) for edu in new)
+            waiting += sentence.needs - seen - entered
+            seen |= sentence.needs
+        return seen, added, cost
+
+    def worth(added: list[int]) -> float:
+        return ranker.gain(added, used) / (sum(len(ranker.words[n]) for n in added) + OVERHEAD)
+
+    # A choice's worth seldom rises, so only the best one is rated again after each pick.
+    queue = [
+        (float("-inf"), n, whole)
+        for n, sentence in enumerate(found)
+        for whole in sorted({True, len(sentence.core) == len(sentence.edus)})
+        if sentence.is_prose
+    ]
+    while queue:
+        _, n, whole = heapq.heappop(queue)
+        seen, added, cost = closure(n, whole)
+        if not added or cost > room:
             continue
-        pieces = [(edus[0], edus[-1])] if sentences else [(edu, edu) for edu in edus]
-        spans = [own_tokens(doc, first.start_char, last.end_char) for first, last in pieces]
-        if (cost := sum(map(count_tokens, spans))) <= max_tokens:
-            chosen += [span for span in spans if len(span)]
-            taken.update(edus)
-            max_tokens -= cost
-    return sorted(chosen, key=lambda span: span.start)
+        if (entry := (-worth(added), n, whole)) > (queue[0] if queue else entry):
+            heapq.heappush(queue, entry)
+            continue
+        room -= cost
+        taken.update(added)
+        entered |= seen
+        used.update(word for edu in added for word in ranker.words[edu])
+    return [span for n, span in spans.items() if n in taken and len(span)]
 
 
-def _rank(tree: Tree) -> tuple[dict[Node, tuple[int, int]], dict[Node, Node]]:
-    """Each unit's rank, the lower the more central, and the `same-unit` node that it is part of.
-
-    A rank is the satellites on the path to the root, then the depth of the nearest of them.
-    """
-    ranks, depths, wholes = {tree.root: (0, 0)}, {tree.root: 0}, {tree.root: tree.root}
-    for node in tree.nodes():
-        is_joined, satellite = is_same_unit(node.relation) or wholes[node] != node, node.satellite
-        for child in node.children:
-            depths[child] = depths[node] + 1
-            ranks[child] = (
-                (ranks[node][0] + 1, depths[child]) if child == satellite else ranks[node]
-            )
-            wholes[child] = wholes[node] if is_joined and child != satellite else child
-    return ranks, wholes
+def _cost(span: Span, length: Callable[[str], int] | None) -> int:
+    """With `length`, the space that joins a span to the one before counts too."""
+    return max(length(span.text), length(f" {span.text}")) if length else count_tokens(span)

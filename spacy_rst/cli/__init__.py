@@ -3,16 +3,18 @@
 import typer
 from spacy.cli import app as spacy_app
 
-from . import convert, evaluate, models, parse, train, view
+from . import chunk, compare, convert, evaluate, models, parse, train, view
 from .console import Command, plain_errors
 
 app = typer.Typer(help="Parse, draw, convert, train on and score trees.", no_args_is_help=True)
 for command in (
     parse.parse,
     view.view,
+    chunk.chunk,
     convert.convert,
     train.train,
     evaluate.evaluate,
+    compare.compare,
     models.download,
     models.calibrate,
     models.export,

@@ -12,23 +12,29 @@ from ..treebanks.loading import read_relation_map
 from ..workflows.jobs import inputs, outputs, worker
 from ..workflows.jobs.cluster import map_on_ray
 from ..workflows.jobs.job import Job
-from ..workflows.pipelines import fingerprint, load_pipeline
+from ..workflows.pipelines import load_pipeline
 from ..workflows.reporting import Notes
 from .console import Encoding, Overwrite, choice
-from .pipeline import Device, Lang, Model, Settings, read_settings
+from .pipeline import Device, Lang, Model, Settings, journal_settings, read_settings
+from .texts import (
+    Column,
+    IdColumn,
+    InputFormat,
+    Markup,
+    Paths,
+    Resume,
+    check_resume,
+    read_kind,
+    read_markup,
+)
 from .treebank import Heads, Links, Relations, make_table
 
 #: How much larger a batch is on a GPU.
 GPU_SCALE = 10
-#: The settings that a resumed run may change.
-MAY_CHANGE = ("device", "batch_tokens")
 
 
 def parse(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(help="Texts, JSONL or CSV files, folders of them, or - for standard input."),
-    ],
+    paths: Paths,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A file whose suffix is a format, or a folder."),
@@ -38,14 +44,10 @@ def parse(
     ] = None,
     model: Model = "auto",
     lang: Lang = "en",
-    column: Annotated[str, typer.Option(help="The JSON key or CSV column of the text.")] = "text",
-    id_column: Annotated[
-        str | None, typer.Option(help="The key or column of the id, if it is not 'id'.")
-    ] = None,
-    input_format: Annotated[
-        str | None,
-        typer.Option(help="text, jsonl, json, csv, tsv or quoted-tsv, where no suffix says so."),
-    ] = None,
+    column: Column = "text",
+    id_column: IdColumn = None,
+    input_format: InputFormat = None,
+    markup: Markup = None,
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Write NAME.txt beside each rs3, rs4, dis or rsd.")
     ] = False,
@@ -56,7 +58,7 @@ def parse(
     device: Device = None,
     encoding: Encoding = None,
     overwrite: Overwrite = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
+    resume: Resume = False,
     ray: Annotated[
         str | None, typer.Option(help="Run on Ray: 'local', 'auto', or a cluster's address.")
     ] = None,
@@ -68,7 +70,8 @@ def parse(
     records = inputs.Inputs(
         paths,
         encoding=encoding,
-        kind=input_format and choice(input_format, ("text", *inputs.TABLES), "--input-format"),
+        kind=read_kind(input_format),
+        markup=read_markup(markup, config),
         column=column,
         id_column=id_column,
         output=output,
@@ -77,8 +80,7 @@ def parse(
     )
     to, is_folder = _plan(output, to, records.are_several)
     titled = records.are_several and not is_folder and to == "tree"
-    if resume and (overwrite or output is None):
-        raise ValueError("--resume needs --output, and cannot go with --overwrite.")
+    check_resume(resume, overwrite, output)
     if with_text and (output is None or to not in ("rs3", "rs4", "dis", "rsd")):
         raise ValueError("--with-text needs --output, and the format rs3, rs4, dis or rsd.")
     shape = worker.Shape(to, titled, make_table(to, heads, links), read_relation_map(relations))
@@ -97,24 +99,12 @@ def parse(
     options["relations"] = (
         Path(relations).read_bytes().hex() if Path(relations).is_file() else relations
     )
-    parser = {
-        "model": model,
-        "lang": lang,
-        "set": {key: value for key, value in config.items() if key not in MAY_CHANGE},
-        "weights": output and fingerprint(model, lang),
-    }
+    parser = journal_settings(model, lang, config, with_weights=bool(output))
     job = Job(records, parse_all, options | parser, notes, resume=resume, overwrite=overwrite)
-    try:
-        if output is None:
-            job.to_stdout(shape.header)
-        elif is_folder:
-            job.to(outputs.Folder(output, shape.header, records.files, _suffix(to)))
-        else:
-            job.to(outputs.File(output, shape.header, records.files))
-    finally:
-        notes.show()
-    if job.failed:
-        raise ValueError(f"Documents that failed: {job.failed}.")
+    if output and is_folder:
+        job.run(outputs.Folder(output, shape.header, records.files, _suffix(to)))
+    else:
+        job.run(outputs.File(output, shape.header, records.files) if output else None, shape.header)
 
 
 def _suffix(to: str) -> str:

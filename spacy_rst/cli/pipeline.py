@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ..workflows.pipelines import fingerprint
+
 Model = Annotated[
     str,
     typer.Option(
@@ -40,3 +42,17 @@ def read_settings(settings: list[str] | None, device: str | None) -> dict[str, A
         except ValueError:
             config[key] = value
     return config
+
+
+def journal_settings(
+    model: str, lang: str, config: dict[str, Any], *, with_weights: bool
+) -> dict[str, Any]:
+    """What a resumed run may not change."""
+    return {
+        "model": model,
+        "lang": lang,
+        "set": {
+            key: value for key, value in config.items() if key not in ("device", "batch_tokens")
+        },
+        "weights": fingerprint(model, lang) if with_weights else None,
+    }

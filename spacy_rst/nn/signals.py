@@ -18,7 +18,6 @@ PREDICTED = (
     CONNECTIVE,
     SPEAKER,
     "graphical/colon",
-    "graphical/items_in_sequence",
     "graphical/parentheses",
     "graphical/question_mark",
     "graphical/semicolon",

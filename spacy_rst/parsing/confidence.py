@@ -57,7 +57,7 @@ def confidences(parse: Parse, weights: Sequence[float]) -> list[float]:
     return sigmoid(features(parse) @ weights).round(3).tolist()
 
 
-def fit(rows: Floats, is_right: Sequence[bool]) -> list[float]:
+def fit(rows: Floats, is_right: Sequence[float]) -> list[float]:
     """Newton's method, with a pull toward the uncalibrated weights that steadies a small corpus."""
     prior = np.eye(rows.shape[1])[0]
     weights = np.zeros_like(prior)

@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 from ..layers.wrapper import Passage
 from ..nn.batch import PARAGRAPH, PLAIN, SENTENCE, Anchor, Gold, Marks, Parse, Split
 from ..tree import Tree, Unit, spacing
+from ..tree.blocks import Block
 from ..tree.overlay import SPEAKER, Overlay, Signal, Tie, signal_name
 from ..tree.relations import join_label, matches, split_label
 from ..tree.tokens import sentence_starts
@@ -22,9 +23,13 @@ class Source:
     def __init__(self, doc: Doc, *, newline_ends_paragraph: bool = False) -> None:
         self.doc, self.text = doc, doc.text
         self._positions = spacing.positions(self.text)
-        spans = self._positions[doc.to_array(["IDX", "LENGTH"]).astype(int).cumsum(1)]
+        extents = doc.to_array(["IDX", "LENGTH"]).astype(int).cumsum(1)
+        spans = self._positions[extents]
         #: The index in the Doc of each non-space token.
         self.rows = np.flatnonzero(spans[:, 1] > spans[:, 0])
+        #: Each such token's characters, (tokens, 2).
+        self._extents = extents[self.rows]
+        self.blocks: list[Block] = []
         #: The position of each boundary.
         self._boundaries = np.append(spans[self.rows, 0], self._positions[-1])
         self._line_breaks = 1 if newline_ends_paragraph else 2
@@ -39,24 +44,43 @@ class Source:
     def _kinds(self, sentence_starts: ArrayLike) -> NDArray[np.int64]:
         kinds = np.full(len(self) + 1, PLAIN, dtype=np.int64)
         kinds[self._boundaries_at(sentence_starts)] = SENTENCE
-        paragraphs = spacing.paragraph_starts(self.text, line_breaks=self._line_breaks)
-        kinds[self._boundaries_at([0, *paragraphs, len(self.text)])] = PARAGRAPH
+        kinds[self._boundaries_at([0, *self._paragraph_starts(), len(self.text)])] = PARAGRAPH
         return kinds
+
+    # Markup changes the next five.
+
+    def _paragraph_starts(self) -> list[int]:
+        return spacing.paragraph_starts(self.text, line_breaks=self._line_breaks)
+
+    def _subtrees(self) -> list[tuple[int, int, str]]:
+        """The characters of what must be a subtree, apart from given blocks, with its name."""
+        return []
+
+    def _cuts(self) -> NDArray[np.int64]:
+        """The position at which two EDUs part, for each boundary."""
+        return self._boundaries
+
+    def _passage(self, marks: Marks | None = None, gold: Gold | None = None) -> Passage:
+        return Passage(self.doc, self.rows, marks, gold)
+
+    def settle(self, parse: Parse, labels: Sequence[str]) -> Parse:
+        """The parse, with the labels that are known in advance."""
+        return parse
 
     def passage(self, *, edus_key: str | None, blocks_key: str | None) -> Passage:
         """The Doc, ready to parse."""
         if not len(self):
-            return Passage(self.doc, self.rows)
+            return self._passage()
         sentences = sentence_starts(self.doc)
         kinds = self._kinds(sentences)
         edus = None if edus_key is None else self._given_edus(edus_key)
         if edus is not None:
             kinds[~edus] = PLAIN
         depths = np.zeros_like(kinds)
-        for start, end, span in [] if blocks_key is None else self._blocks(blocks_key):
+        for start, end, name in self._blocks(blocks_key):
             if edus is not None and not (edus[start] and edus[end]):
                 raise ValueError(
-                    f"The block {_show(span)} starts or ends inside a given EDU, so it cannot be "
+                    f"The block {name} starts or ends inside a given EDU, so it cannot be "
                     "a subtree. Split that EDU, or move the block's edge."
                 )
             depths[start + 1 : end] += 1
@@ -67,7 +91,7 @@ class Source:
             edus=None if edus is None else torch.from_numpy(edus),
             block_depths=torch.from_numpy(depths),
         )
-        return Passage(self.doc, self.rows, marks)
+        return self._passage(marks)
 
     def _spans(self, key: str, setting: str) -> list[tuple[int, int, Span]]:
         if key not in self.doc.spans:
@@ -98,18 +122,23 @@ class Source:
                 )
         return np.isin(np.arange(len(self) + 1), edges)
 
-    def _blocks(self, key: str) -> list[tuple[int, int, Span]]:
-        blocks = self._spans(key, "blocks_key")
-        around: list[tuple[int, Span]] = []
-        for start, end, span in blocks:
+    def _blocks(self, key: str | None) -> list[tuple[int, int, str]]:
+        given = [] if key is None else self._spans(key, "blocks_key")
+        blocks = [(start, end, _show(span)) for start, end, span in given]
+        for start, end, name in self._subtrees():
+            first, last = self._boundaries_at([start, end]).tolist()
+            blocks += [(first, last, name)] * (first < last)
+        blocks.sort(key=lambda block: (block[0], -block[1]))
+        around: list[tuple[int, str]] = []
+        for start, end, name in blocks:
             while around and around[-1][0] <= start:
                 around.pop()
-            if around and around[-1][0] < end:
+            if given and around and around[-1][0] < end:
                 raise ValueError(
-                    f"The blocks {_show(around[-1][1])} and {_show(span)} in doc.spans[{key!r}] "
+                    f"The blocks {around[-1][1]} and {name} in doc.spans[{key!r}] "
                     "cross, so they cannot both be subtrees. Nest them, or keep them apart."
                 )
-            around.append((end, span))
+            around.append((end, name))
         return blocks
 
     def project(self, tree: Tree | None, labels: Sequence[str]) -> Passage:
@@ -118,7 +147,7 @@ class Source:
         An EDU boundary inside a token moves to the token's end. A node that this empties is lost.
         """
         if tree is None:
-            return Passage(self.doc, self.rows)
+            return self._passage()
         tree = tree.binarize()
         if tree.text != self.text:
             tree = tree.with_text(self.text)
@@ -143,7 +172,7 @@ class Source:
         edges = [0, *(node.split for node in gold.splits), len(self)]
         kinds[~np.isin(np.arange(len(kinds)), edges)] = PLAIN
         marks = Marks(torch.from_numpy(kinds), has_sentences=True)
-        return Passage(self.doc, self.rows, marks, gold)
+        return self._passage(marks, gold)
 
     def _anchors(self, tree: Tree) -> list[Anchor]:
         pieces = [(tie, piece) for tie in tree._overlay.ties for piece in tie.signal.ranges]
@@ -164,8 +193,8 @@ class Source:
     ) -> Tree:
         """link_confidences: by the boundary at which a link's node splits."""
         offsets = np.flatnonzero(np.diff(self._positions))
-        starts = offsets[self._boundaries[:-1]].tolist()
-        ends = [0, *(offsets[self._boundaries[1:] - 1] + 1).tolist()]
+        cuts = self._cuts()
+        starts, ends = offsets[cuts[:-1]].tolist(), [0, *(offsets[cuts[1:] - 1] + 1).tolist()]
         edges = [0, *sorted(node.split for node in parse.splits), len(self)]
         units = [Unit(starts[start], ends[end]) for start, end in pairwise(edges)]
         units += [
@@ -173,6 +202,24 @@ class Source:
             for node, label, confidence in zip(parse.splits, parse.labels, confidences, strict=True)
         ]
         sentences = [starts[edge] for edge in edges[:-1] if parse.kinds[edge] != PLAIN]
+        overlay = self._overlay(parse, labels, link_confidences, starts)
+        return Tree(
+            self.text,
+            units,
+            labels=labels,
+            sentence_starts=sentences,
+            doc=self.doc,
+            _overlay=overlay,
+        )
+
+    def _overlay(
+        self,
+        parse: Parse,
+        labels: Sequence[str],
+        link_confidences: Mapping[int, float],
+        starts: list[int],
+    ) -> Overlay:
+        """starts: for each boundary, where an EDU would start."""
         label_at = {
             node.split: labels[n] for node, n in zip(parse.splits, parse.labels, strict=True)
         }
@@ -180,21 +227,16 @@ class Source:
         for name, split, start, end in parse.anchors:
             nuclearity, relation = split_label(label_at[split])
             is_before = start < split if nuclearity == "NN" else nuclearity == "SN"
-            if name != SPEAKER or (
-                matches(relation, "attribution") and is_before == (start < split)
-            ):
+            is_in_source = matches(relation, "attribution") and is_before == (start < split)
+            if name != SPEAKER or is_in_source:
                 kind, _, subtype = name.partition("/")
-                signal = Signal.over(self.text, kind, subtype, [(starts[start], ends[end])])
+                first, last = int(self._extents[start, 0]), int(self._extents[end - 1, 1])
+                words = self.text[first:last]  # A merged token may have space at its ends.
+                extent = last - len(words.lstrip()), first + len(words.rstrip())
+                signal = Signal.over(self.text, kind, subtype, [extent])
                 ties.append(Tie(starts[split], is_before, signal))
         sure = {starts[split]: confidence for split, confidence in link_confidences.items()}
-        return Tree(
-            self.text,
-            units,
-            labels=labels,
-            sentence_starts=sentences,
-            doc=self.doc,
-            _overlay=Overlay(tuple(ties), link_confidences=sure),
-        )
+        return Overlay(tuple(ties), link_confidences=sure, blocks=tuple(self.blocks))
 
 
 def _show(span: Span) -> str:

@@ -25,7 +25,7 @@ def reading_view(tree: Tree) -> tuple[str, str]:
             "role": role,
             "pieces": [number[unit.start_char], number[unit.end_char]],
             "head": [number[unit._head.start_char], number[unit._head.end_char]],
-            "text": one_line(preview(unit._head, 100)),
+            "text": one_line(preview(unit if len(unit._edu_range) <= 3 else unit._head, 160)),
         }
 
     def item(node: Node, roles: dict[str, Node], confidence: float | None) -> dict[str, Any]:

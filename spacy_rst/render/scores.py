@@ -8,7 +8,7 @@ from ..metrics.links import SURE
 from .text import one_line
 
 
-def _block(header: tuple[str, ...], rows: list[tuple[Any, ...]]) -> str:
+def block(header: tuple[str, ...], rows: list[tuple[Any, ...]]) -> str:
     cells = [[f"{100 * x:.1f}" if isinstance(x, float) else x for x in row] for row in rows]
     return table(cells, header=header, aligns=["l", *"r" * (len(header) - 1)], max_col=60)
 
@@ -25,30 +25,30 @@ def score_tables(scores: dict[str, Any], by_relation: bool = False) -> str:
     ]
     blocks = [
         f"Documents: {scores['documents']}\n",
-        _block(("EDU boundaries", "F1"), segmentation),
-        _block(("F1", "Span", "Nuclearity", "Relation", "Full"), trees),
+        block(("EDU boundaries", "F1"), segmentation),
+        block(("F1", "Span", "Nuclearity", "Relation", "Full"), trees),
     ]
     if confidence := scores["confidence"]:
         rows: list[tuple[Any, ...]] = [
             (f"≥ {t['at_least']}", t["kept"], t["precision"]) for t in confidence["thresholds"]
         ]
-        blocks.append(_block(("Confidence", "Nodes kept", "Precision"), rows))
+        blocks.append(block(("Confidence", "Nodes kept", "Precision"), rows))
         blocks.append(f"Expected calibration error: {confidence['calibration_error']:.3f}\n")
     if signals := scores["signals"]:
         rows = [(one_line(name), *row.values()) for name, row in signals.items()]
-        blocks.append(_block(("Signals, by their words", "P", "R", "F1", "Gold"), rows))
+        blocks.append(block(("Signals, by their words", "P", "R", "F1", "Gold"), rows))
     if links := scores["links"]:
         rows = [
             (kind, *row.values(), *(links["sure"][kind][key] for key in "prf"))
             for kind, row in links["every"].items()
         ]
         sure = (f"{name} at ≥ {SURE}" for name in ("P", "R", "F1"))
-        blocks.append(_block(("Links", "P", "R", "F1", "Gold", *sure), rows))
+        blocks.append(block(("Links", "P", "R", "F1", "Gold", *sure), rows))
         if links["calibration_error"] is not None:
             blocks.append(f"The links' calibration error: {links['calibration_error']:.3f}\n")
     if by_relation:
         rows = [(one_line(name), *row.values()) for name, row in scores["relations"].items()]
-        blocks.append(_block(("Relation", "P", "R", "F1", "Gold nodes"), rows))
+        blocks.append(block(("Relation", "P", "R", "F1", "Gold nodes"), rows))
     return "".join(blocks).rstrip()
 
 
@@ -58,4 +58,4 @@ def score_rows(scores: dict[str, dict[str, Any]]) -> str:
         (title, each["segmentation"]["all"], *each["parseval"]["fine"]["micro"].values())
         for title, each in scores.items()
     ]
-    return _block(("Test F1", "EDUs", "Span", "Nuclearity", "Relation", "Full"), rows).rstrip()
+    return block(("Test F1", "EDUs", "Span", "Nuclearity", "Relation", "Full"), rows).rstrip()

@@ -43,7 +43,7 @@ def fading(confidence: float | None) -> str:
     """The attributes that make an unsure relation faint, and let the page's slider hide it."""
     if confidence is None:
         return ""
-    return f' style="opacity:{0.35 + 0.65 * confidence:.2f}" data-confidence="{confidence}"'
+    return f' style="opacity:{0.45 + 0.55 * confidence:.2f}" data-confidence="{confidence}"'
 
 
 def direction(text: str) -> str:

@@ -1,7 +1,6 @@
 """Gold trees as spaCy Docs and Examples."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 
 from spacy.language import Language
@@ -14,7 +13,7 @@ from spacy.vocab import Vocab
 from ..extensions import get_tree, set_tree
 from ..layers import FROM_CORPUS
 from ..tree import Tree
-from ..tree.tokens import edu_spans, own_tokens, sentence_starts
+from ..tree.tokens import edu_spans, own_tokens, sentence_starts, with_cuts
 
 NO_TREES = (
     "Make training data with `python -m spacy rst convert TREEBANK OUTPUT --to spacy`, or set "
@@ -56,13 +55,8 @@ def make_example(
     tree = get_tree(reference) if edus_key else None
     # A given EDU may end inside one of the tokenizer's tokens.
     cuts = {edu.start_char for edu in tree.edus} if tree else set()
-    words, spaces = [], []
-    for token in tokens:
-        inner = [cut for cut in range(1, len(token)) if token.idx + cut in cuts] if cuts else []
-        words += [token.text[start:end] for start, end in pairwise([0, *inner, len(token)])]
-        spaces += [*[False] * len(inner), bool(token.whitespace_)]
-    uncut = len(words) == len(tokens) and not keep_tokens
-    doc = tokens if uncut else Doc(nlp.vocab, words=words, spaces=spaces)
+    doc = with_cuts(tokens, cuts)
+    doc = tokens if len(doc) == len(tokens) and not keep_tokens else doc
     if edus_key and tree:
         doc.spans[edus_key] = edu_spans(Tree(tree.text, tree.units, doc=doc))
     doc.user_data[FROM_CORPUS] = True

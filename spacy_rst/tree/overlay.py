@@ -1,4 +1,4 @@
-"""What lies over a tree's units: eRST's signals and secondary edges, and its links' confidence.
+"""What lies over a tree's units: eRST's signals and edges, links' confidence, and markup's blocks.
 
 A node is named here by a split: the offset at which one of its later children starts. Each such
 offset belongs to one node, however the tree is binarised or flattened.
@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .blocks import Block
 
 if TYPE_CHECKING:
     from .node import Node
@@ -77,6 +79,7 @@ class Overlay:
     edges: tuple[Edge, ...] = ()
     #: By split.
     link_confidences: Mapping[int, float] = field(default_factory=dict)
+    blocks: tuple[Block, ...] = ()
 
     def moved(self, text: str, move: Callable[[int, int], Extent | None]) -> Overlay:
         """The same over another text. What `move` finds no place for is left out."""
@@ -104,7 +107,8 @@ class Overlay:
             if (source := move(*edge.source)) and (target := move(*edge.target))
         )
         sure = {new: p for old, p in self.link_confidences.items() if (new := split_at(old))}
-        return Overlay(tuple(ties), tuple(edges), sure)
+        blocks = (Block(*at, b.label, b.level) for b in self.blocks if (at := move(b.start, b.end)))
+        return Overlay(tuple(ties), tuple(edges), sure, tuple(blocks))
 
     def to_data(self) -> dict[str, Any]:
         """Plain data, for JSON trees and Docs alike."""
@@ -127,6 +131,7 @@ class Overlay:
                 for edge in self.edges
             ],
             "link_confidences": [list(pair) for pair in self.link_confidences.items()],
+            "blocks": [list(block) for block in self.blocks],
         }
 
     @classmethod
@@ -141,6 +146,12 @@ class Overlay:
             (a, b), (c, d) = map(int, item["source"]), map(int, item["target"])
             return Edge((a, b), (c, d), str(item["relation"]), tuple(map(signal, item["signals"])))
 
+        def block(item: Any) -> Block:
+            start, end, label, level = item
+            if not 0 <= start < end <= len(text):
+                raise ValueError(f"characters {start}-{end} are outside the text")
+            return Block(int(start), int(end), str(label), int(level))
+
         try:
             return cls(
                 tuple(
@@ -149,6 +160,9 @@ class Overlay:
                 ),
                 tuple(map(edge, data.get("secondary_edges", ()))),
                 {int(split): float(p) for split, p in data.get("link_confidences", ())},
+                tuple(map(block, data.get("blocks", ()))),
             )
         except (LookupError, TypeError, ValueError) as error:
-            raise ValueError(f"a signal, secondary edge or link is malformed ({error})") from None
+            raise ValueError(
+                f"a signal, secondary edge, link or block is malformed ({error})"
+            ) from None

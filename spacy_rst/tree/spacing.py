@@ -26,6 +26,14 @@ def paragraph_starts(text: str, *, line_breaks: int = 2) -> list[int]:
     ]
 
 
+def word_starts(text: str) -> list[int]:
+    return [found.start() for found in re.finditer(rf"(?<!\S)\S|{_UNSPACED}", text)]
+
+
+def words(text: str) -> list[str]:
+    return re.findall(rf"(?=\w){_UNSPACED}|(?:(?!{_UNSPACED})\w)+", text)
+
+
 def positions(text: str) -> NDArray[np.int64]:
     """For each offset from 0 to len(text), the number of non-space characters before it.
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Container
+from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
 from .tree import Tree
@@ -69,3 +71,16 @@ def doc_of(tree: Tree) -> Doc:
     words = [word for edu in tree.edus for word in re.findall(r"\S+", edu.text)]
     words, spaces = get_words_and_spaces(words, tree.text)
     return Doc(Vocab(lex_attr_getters=LEX_ATTRS), words=words, spaces=spaces)  # type: ignore[arg-type]
+
+
+def with_cuts(doc: Doc, cuts: Container[int]) -> Doc:
+    """A Doc of the same words alone, in which a token starts at each of some offsets."""
+    from spacy.tokens import Doc
+
+    words, spaces = [], []
+    for token in doc:
+        inner = [cut for cut in range(1, len(token)) if token.idx + cut in cuts] if cuts else []
+        text = token.text
+        words += [text[start:end] for start, end in pairwise([0, *inner, len(token)])]
+        spaces += [*[False] * len(inner), bool(token.whitespace_)]
+    return Doc(doc.vocab, words=words, spaces=spaces)

@@ -298,11 +298,17 @@ class Tree:
 
         return to_records(self, heads=heads, links=links)
 
-    def summary(self, *, max_tokens: int, sentences: bool = False) -> list[Span]:
-        """The most nuclear EDUs, or whole sentences, that fit `max_tokens`, in text order."""
+    def summary(
+        self,
+        *,
+        max_tokens: int,
+        sentences: bool = False,
+        length: Callable[[str], int] | None = None,
+    ) -> list[Span]:
+        """The chief EDUs, or whole sentences, that fit. Each comes with whatever limits it."""
         from ..applications.summary import summarize
 
-        return summarize(self, max_tokens=max_tokens, sentences=sentences)
+        return summarize(self, max_tokens=max_tokens, sentences=sentences, length=length)
 
     def chunks(self, *, max_tokens: int, length: Callable[[str], int] | None = None) -> list[Span]:
         """The text, cut at its weakest links. `length` measures a text in your own tokens."""

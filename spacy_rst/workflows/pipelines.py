@@ -1,13 +1,16 @@
 """The pipeline that a workflow parses with."""
 
+import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import spacy
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ..parsing.pretrained import CONFIG, ENCODER, NETWORK, find, shipped_names
 from ..tree.relabelling import RelationMap
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
 #: The longest text in characters. The parser's own limit, in tokens, comes first.
 MAX_CHARACTERS = 10_000_000
 EDUS_KEY = "edus"
+#: spaCy's tokenizer takes quadratic time, so it gets a long run of characters in pieces.
+_LONG_RUN = re.compile(r"\S{300}(?=\S)")
 
 
 def with_edus(parser: "RSTParser", given: bool) -> dict[str, dict[str, Any]]:
@@ -36,6 +41,17 @@ def blank(lang: str) -> Language:
         ) from None
     nlp.max_length = MAX_CHARACTERS
     return nlp
+
+
+def tokenize(nlp: Language, text: str) -> Doc:
+    """A Doc of any text. Half a character, which spaCy cannot hold, becomes U+FFFD."""
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    cuts = [0, *(run.end() for run in _LONG_RUN.finditer(text)), len(text)]
+    if len(cuts) == 2:
+        return nlp.tokenizer(text)
+    tokens = [token for run in pairwise(cuts) for token in nlp.tokenizer(text[slice(*run)])]
+    spaces = [bool(token.whitespace_) for token in tokens]
+    return Doc(nlp.vocab, words=[token.text for token in tokens], spaces=spaces)
 
 
 def device_setting(gpu_id: int) -> dict[str, Any]:

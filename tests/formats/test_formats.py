@@ -96,9 +96,7 @@ def test_a_file_that_is_not_one_tree_is_joined_with_a_warning(read):
     assert shape(tree) == ("NN:unattached", "Title", ("NS:aim", "a", "b"))
 
 
-def test_what_a_tree_or_a_format_cannot_carry_is_reported(read, tmp_path):
-    with pytest.warns(FormatWarning, match="no place for its signals"):
-        read(rs3("1 a").replace("</body>", '<signal source="1"/></body>'), "notes.rs4")
+def test_what_a_format_cannot_carry_is_reported(tmp_path):
     with pytest.warns(FormatWarning, match="no place for sentences"):
         spacy_rst.write(build(HARVEST, sentences=True), tmp_path / "out.rs3")
     with pytest.warns(FormatWarning, match="control characters"):
@@ -155,7 +153,7 @@ def test_json_loses_nothing(nlp, sample, tmp_path):
     copy = spacy_rst.read(tmp_path / "a.json")
     assert (copy.text, copy.units) == (sample, tree.units)
     assert (copy.sentence_starts, copy.labels) == (tree.sentence_starts, tree.labels)
-    assert json.loads((tmp_path / "a.json").read_text())["version"] == 1
+    assert json.loads((tmp_path / "a.json").read_text())["version"] == 2
 
 
 def test_reading_disrpt(tmp_path):

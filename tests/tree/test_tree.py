@@ -52,7 +52,8 @@ def test_flattening_loses_nothing_of_the_binary_tree(tree):
 def test_relations_are_found_by_any_part_of_their_name(name):
     tree = build(("NS:adversative-concession", "a", ("NS:causal-cause", "b", "c")))
     assert tree.relations(name) == [tree.root]
-    assert tree.relations("cession") == []
+    with pytest.warns(UserWarning, match="no relation 'cession'"):
+        assert tree.relations("cession") == []
 
 
 @pytest.mark.parametrize(

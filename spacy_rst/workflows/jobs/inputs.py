@@ -6,6 +6,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os.path import commonpath
 from pathlib import Path
@@ -15,12 +16,17 @@ from ... import formats
 from ...files import files_in
 from ...formats.disrpt import SEGMENTATIONS, Segmentation, read_segmentation
 from ...formats.faults import FormatError, decode, naming
+from ...markup.html import html_to_markdown
 from ..reporting import Notes
 from .rows import check_decoded, field, read_rows
 
 TABLES = ("jsonl", "ndjson", "json", "csv", "tsv", "quoted-tsv")
+MARKUP_OF = {"md": "markdown", "markdown": "markdown", "html": "html", "htm": "html"}
+MARKUP_OF |= {"vtt": "chat", "srt": "chat"}
+#: Every page that `view` and `parse` have written holds this.
+_OUR_PAGE = b"Point at a node to read its text here."
 #: What is read from a folder. A file that is named by itself is text unless its suffix says else.
-IN_FOLDERS = ("txt", "text", "md", "", *TABLES, *SEGMENTATIONS)
+IN_FOLDERS = ("txt", "text", "", *MARKUP_OF, *TABLES, *SEGMENTATIONS)
 
 
 @dataclass
@@ -35,6 +41,7 @@ class Record:
     error: str | None = None
     #: Whether the id is a path below an input folder, which a folder of results mirrors.
     is_path: bool = False
+    markup: str | None = None
 
 
 @dataclass
@@ -49,6 +56,8 @@ class Inputs:
     output: Path | None = None
     #: The suffix of the results in such a folder.
     output_suffix: str = ""
+    #: The markup of every text, or "none". Otherwise a file's suffix decides.
+    markup: str | None = None
     notes: Notes = dataclasses.field(default_factory=Notes)
 
     def __post_init__(self) -> None:
@@ -68,6 +77,8 @@ class Inputs:
         for file in files:
             if self._is_result(file, path, has_namesake=stems[file.with_suffix("")] > 1):
                 self.notes.skip("it is output", [file.name])
+            elif formats.format_of(file) == "html" and _is_our_page(file):
+                self.notes.skip("it is the picture of a tree", [file.name])
             elif self.kind or formats.format_of(file) in IN_FOLDERS:
                 yield file, file.relative_to(path).with_suffix("").as_posix()
             else:
@@ -111,7 +122,7 @@ class Inputs:
                 with naming(place):
                     for record in self._read(path, name, place):
                         found = True
-                        yield _checked(record)
+                        yield self._marked(_checked(record), path)
             except FormatError as error:
                 found = True
                 yield Record(name, place, error=str(error))
@@ -120,6 +131,14 @@ class Inputs:
                 yield Record(name, place, error=f"{place}: {error.strerror}.")
         if not found:
             raise ValueError(f"Found no documents in {self.paths[0]}.")
+
+    def _marked(self, record: Record, path: Path) -> Record:
+        markup = self.markup or MARKUP_OF.get(self._kind(path))
+        if markup == "none" or record.segmentation or record.error:
+            return record
+        if markup == "html":
+            return replace(record, text=html_to_markdown(record.text), markup="markdown")
+        return replace(record, markup=markup)
 
     def _read(self, path: Path, name: str, place: str) -> Iterator[Record]:
         kind, is_stdin = self._kind(path), str(path) == "-"
@@ -159,6 +178,12 @@ class Inputs:
         except ValueError as error:
             return Record(fallback, place, error=f"{place}: {error}")
         return Record(fallback if key in (None, "") else key, place, text)
+
+
+def _is_our_page(file: Path) -> bool:
+    with suppress(OSError):  # Reading it as a text will say so.
+        return _OUR_PAGE in file.read_bytes()
+    return False
 
 
 def _is_plain(key: Any) -> bool:

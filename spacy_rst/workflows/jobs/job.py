@@ -34,13 +34,25 @@ class Job:
     documents: int = 0
     failed: int = 0
 
-    def to_stdout(self, start: bytes) -> None:
+    def run(self, output: Output | None, header: bytes = b"") -> None:
+        """Without an output, the header and the results go to standard output."""
+        try:
+            if output:
+                self._to(output)
+            else:
+                self._to_stdout(header)
+        finally:
+            self.notes.show()
+        if self.failed:
+            raise ValueError(f"Documents that failed: {self.failed}.")
+
+    def _to_stdout(self, start: bytes) -> None:
         for results in self._results(self._screened(self.records, None)):
             sys.stdout.buffer.write(start + b"".join(result.content or b"" for result in results))
             sys.stdout.buffer.flush()
             start = b""
 
-    def to(self, output: Output) -> None:
+    def _to(self, output: Output) -> None:
         with locked(output.lock_stem):
             journal = Journal(output.journal_stem)
             was_done = journal.path == journal.done_path and journal.path.exists() and self.resume
@@ -156,7 +168,7 @@ class Job:
 
     def _text_path(self, record: Record, output: Output) -> Path | None:
         """Where the raw text goes, unless it is not wanted or was read from there."""
-        if not self.settings["with_text"]:
+        if not self.settings.get("with_text"):
             return None
         path = output.path_of(record).with_suffix(".txt")
         return None if record.is_path and path.resolve() == Path(record.place).resolve() else path

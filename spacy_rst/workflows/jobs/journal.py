@@ -41,7 +41,8 @@ class Entry(NamedTuple):
 
 def digest(record: Record) -> str:
     given = record.segmentation and astuple(record.segmentation)
-    return hashlib.sha256(json.dumps([record.id, record.text, given]).encode()).hexdigest()[:16]
+    source = [record.id, record.text, given, record.markup]
+    return hashlib.sha256(json.dumps(source).encode()).hexdigest()[:16]
 
 
 class Journal:

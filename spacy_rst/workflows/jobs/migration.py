@@ -23,6 +23,6 @@ def entries(
         digest.update(json.dumps([record.id, record.text]).encode())
         error = "A document failed before the run was stopped." if n < head["failed"] else None
         found.append(Entry.of("", record, b"" if n else content, error))
-    if digest.hexdigest() != head["digest"] or settings["relations"]:
+    if digest.hexdigest() != head["digest"] or settings.get("relations") != "":
         raise output.other_inputs()
     return [] if settings["format"] == "csv" else found  # Its rows had fewer columns.

@@ -14,7 +14,8 @@ from ...applications.tables import Table
 from ...formats import disrpt, json_tree
 from ...render.text import one_line
 from ...tree.relabelling import RelationMap, rename
-from ..pipelines import EDUS_KEY, check_map, with_edus
+from ..language import language_hint
+from ..pipelines import EDUS_KEY, check_map, tokenize, with_edus
 from .inputs import Record
 
 if TYPE_CHECKING:
@@ -51,13 +52,15 @@ def batches(records: Iterable[Record], *, scale: int = 1) -> Iterator[list[Recor
 
 def parse_records(nlp: Language, parser: "RSTParser", records: Sequence[Record]) -> list[Doc]:
     docs: list[Doc] = []
-    for has_edus, group in groupby(records, key=lambda record: record.segmentation is not None):
-        texts = (_doc(nlp, record) for record in group)
-        docs += nlp.pipe(texts, component_cfg=with_edus(parser, has_edus))
+    for (has_edus, markup), group in groupby(records, lambda r: (bool(r.segmentation), r.markup)):
+        options = {parser.name: {"markup": markup}} if markup else with_edus(parser, has_edus)
+        docs += nlp.pipe((_doc(nlp, record) for record in group), component_cfg=options)
     return docs
 
 
 def _doc(nlp: Language, record: Record) -> Doc:
+    if record.markup:  # It may hold an image as one long word, which the encoder never sees.
+        return tokenize(nlp, record.text)
     if (given := record.segmentation) is None:
         longest = max(map(len, record.text.split()), default=0)
         if longest > MAX_WORD and isinstance(nlp.tokenizer, Tokenizer):
@@ -121,6 +124,10 @@ class Worker:
 
     def _write(self, record: Record, doc: Doc) -> Result:
         result, tree, name = Result(record), doc._.rst_tree, str(record.id)
+        if hint := language_hint(record.text, str(self.nlp.lang)):
+            result.notes.append(hint)
+        if self.nlp.lang != "en" and self.parser.pretrained in ("en", "en-fast"):
+            result.notes.append(f"{self.parser.pretrained} reads English only; try --model xx")
         if tree is None:
             result.notes.append("there is no text, and so no tree")
         elif self.shape.relations:

@@ -1,0 +1,1 @@
+"""The splitter inside other frameworks. Each module needs its extra."""
