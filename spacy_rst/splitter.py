@@ -108,7 +108,7 @@ class Splitter:
         from .workflows.pipelines import tokenize
 
         nlp, parser = self._pipeline
-        doc = nlp(tokenize(nlp, part), component_cfg={parser.name: {"markup": markup}})
+        (doc,) = nlp.pipe([tokenize(nlp, part)], component_cfg={parser.name: {"markup": markup}})
         chunker = Chunker(doc._.rst_tree, self.max_tokens, self._size, self.overlap)
         chunker.text = part  # It is what the caller will measure.
         extents = chunker.cut()

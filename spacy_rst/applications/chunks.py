@@ -106,13 +106,23 @@ class Chunker:
     def _runs(self, starts: Sequence[int], ends: Sequence[int], step: int) -> Iterator[Extent]:
         """As many of these parts at a time as fit. One that fits nothing is cut into finer ones."""
         first = 0
+        rest: Extent | None = None
         while first < len(starts):
-            count = self._most(starts[first], ends, first)
-            if count or step > 3:  # A character that is over the budget has to go out as it is.
-                yield starts[first], ends[first + max(count, 1) - 1]
-            else:
-                yield from self._runs(*self._finer(starts[first], ends[first], step), step + 1)
-            first += max(count, 1)
+            start = rest[0] if rest else starts[first]
+            count = self._most(start, ends, first)
+            if rest and not count:
+                yield rest
+            elif count or step > 3:  # A character that is over the budget has to go out as it is.
+                first += max(count, 1)
+                yield start, ends[first - 1]
+            else:  # The last piece may join the parts that follow.
+                *pieces, rest = self._runs(*self._finer(start, ends[first], step), step + 1)
+                yield from pieces
+                first += 1
+                continue
+            rest = None
+        if rest:
+            yield rest
 
     def _most(self, start: int, ends: Sequence[int], first: int = 0) -> int:
         """How many of the ends from `first` on give a chunk that fits, by a search that doubles."""

@@ -33,7 +33,7 @@ _AFTERTHOUGHT = re.compile(
 )
 _CLOSED = re.compile(r"[.!?…。！？][\W_]*$")
 #: A bullet, a number or a mark by itself.
-_STRAY = re.compile(r"[\W_]*(?:[\d.]+|[a-zA-Z]|[ivxIVX]+)?[\W_]*")
+_STRAY = re.compile(r"[\W_]*+(?:[\d.]++|[ivxIVX]++|[a-zA-Z])?[\W_]*+")
 
 
 @dataclass

@@ -74,7 +74,10 @@ def _read_leaf(
 ) -> tuple[Block, list[Extent]]:
     content = source[start:end]
     if token.type == "html_block":
-        edges = [start, *(edge for tag in _TAG.finditer(source, start, end) for edge in tag.span())]
+        edges = [
+            max(start, source.startswith("\ufeff")),
+            *(edge for tag in _TAG.finditer(source, start, end) for edge in tag.span()),
+        ]
         words = list(zip(edges[::2], [*edges[1::2], end], strict=True))
         opening = re.match(r"(?i)[^<]*<(?:(table)|(pre)|h([1-6]))\b", content)
         if opening and not opening[3]:

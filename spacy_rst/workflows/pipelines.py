@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_CHARACTERS = 10_000_000
 EDUS_KEY = "edus"
 #: spaCy's tokenizer takes quadratic time, so it gets a long run of characters in pieces.
-_LONG_RUN = re.compile(r"\S{300}(?=\S)")
+_LONG_RUN = re.compile(r"(?=\S{301})(?:\S{150,299}[^\w\s]|\S{300})")
 
 
 def with_edus(parser: "RSTParser", given: bool) -> dict[str, dict[str, Any]]:
