@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
-from trees import TREEBANK, build, shape
+from trees import TREEBANK, build, erst, shape
 
 import spacy_rst
 
@@ -36,6 +36,16 @@ def test_doc_json_v1(nlp):
     check(Doc(nlp.vocab).from_json(data)._.rst_tree)
 
 
+def test_signals_edges_links_and_blocks_v2(nlp):
+    (doc,) = DocBin().from_disk(STORED / "docs-v2.spacy").get_docs(nlp.vocab)
+    for tree in (spacy_rst.read(STORED / "tree-v2.json"), doc._.rst_tree):
+        assert {("causal-cause", "dm", "because"), ("causal-result", "and", "the", "so")} < erst(
+            tree
+        )
+        assert [link.confidence for link in tree.links()] == [0.75, 0.5]
+        assert [block.label for block in tree._overlay.blocks] == ["list_item"]
+
+
 def test_pipeline_v1():
     nlp = spacy.load(STORED / "pipeline-v1")
     for expected in map(build, TREEBANK.values()):
@@ -54,11 +64,14 @@ def check_adapters(nlp):
     assert np.allclose(vectors, expected, atol=1e-3)
 
 
-def test_named_adapters_v2(monkeypatch):
+def test_named_adapters_and_a_signal_head_v2(monkeypatch):
     monkeypatch.chdir(STORED)
     nlp = spacy.blank("en")
     nlp.add_pipe("rst_parser", config={"pretrained": "adapters-v2", "precision": "full"})
     check_adapters(nlp)
+    tree = nlp(FERRY.text)._.rst_tree  # The sample's head takes every word for a connective.
+    words = "".join(signal.text for node in tree.nodes() for signal in node.signals)
+    assert sorted(words.replace(" ", "")) == sorted("".join(FERRY.text.split()))
 
 
 def test_adapters_and_several_pointers_v1(monkeypatch, tmp_path):
