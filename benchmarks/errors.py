@@ -1,10 +1,11 @@
 """Where a model goes wrong on GUM: by cause, by genre, and on text with fewer cues."""
 
-import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from random import Random
+from statistics import fmean
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ from spacy.language import Language
 from spacy_rst import Tree, metrics
 from spacy_rst.metrics import Pair
 from spacy_rst.metrics.trees import parseval_constituents
+from spacy_rst.training.degrading import FORMS
 from spacy_rst.tree import spacing
 from spacy_rst.workflows.pipelines import load_pipeline
 
@@ -42,26 +44,18 @@ def outcomes(gold: Tree, predicted: Tree) -> Counter[tuple[str, str]]:
     return counts
 
 
-def without_paragraphs(tree: Tree) -> Tree:
-    return tree.with_text(" ".join(tree.text.split()))
-
-
-def as_transcript(tree: Tree) -> Tree:
-    """The tree over one line of lower-case words. An EDU of punctuation alone stays as it is."""
-    texts, starts, ends, offset = [], {}, {}, 0
-    for edu in tree.edus:
-        texts.append(" ".join(re.findall(r"\w+(?:['’]\w+)*", edu.text.lower())) or edu.text)
-        starts[edu.start_char], ends[edu.end_char] = offset, offset + len(texts[-1])
-        offset += len(texts[-1]) + 1
-    units = (unit._replace(start=starts[unit.start], end=ends[unit.end]) for unit in tree.units)
-    return Tree(" ".join(texts), units)
-
-
-TEXTS: dict[str, Callable[[Tree], Tree]] = {
-    "As written": lambda tree: tree,
-    "No paragraph breaks": without_paragraphs,
-    "No paragraphs, capitals or punctuation": as_transcript,
-}
+def score_constructions(nlp: Language, path: Path) -> None:
+    """A row has labels with commas between them, and a text with a bar at one boundary."""
+    right = sure_and_wrong = 0
+    _, *rows = (line.split("\t") for line in path.read_text(encoding="utf-8").splitlines())
+    for labels, marked in rows:
+        tree = nlp(marked.replace("| ", ""))._.rst_tree
+        found = [n for n in tree.nodes() if n.children[1].start_char == marked.index("|")]
+        is_right = any(f"{n.nuclearity}:{n.relation}" in labels.split(",") for n in found)
+        right += is_right
+        sure_and_wrong += not is_right and any(node.confidence > 0.8 for node in found)
+    header = ["Constructions", "Right", "Wrong at a confidence above 0.8"]
+    print_table(header, [[str(len(rows)), str(right), str(sure_and_wrong)]])
 
 
 def parse(nlp: Language, golds: Sequence[Tree]) -> list[tuple[Tree, Tree]]:
@@ -74,17 +68,22 @@ def print_scores(title: str, groups: dict[str, Sequence[Pair]]) -> None:
     for name, pairs in groups.items():
         scores = metrics.score(pairs)
         figures = [scores["segmentation"]["all"], *scores["parseval"]["fine"]["micro"].values()]
-        rows.append([name, *(f"{100 * figure:.1f}" for figure in figures)])
-    print_table([title, *SCORES], rows)
+        figures.append(fmean(row["f"] for row in scores["relations"].values() if row["gold"]))
+        error = scores["confidence"]["calibration_error"]
+        rows.append([name, *(f"{100 * figure:.1f}" for figure in figures), f"{error:.3f}"])
+    print_table([title, *SCORES, "Mean over relations", "Calibration error"], rows)
 
 
 def main(
     gum: Annotated[Path, typer.Argument()] = Path("assets/gum"),
     model: str = "en",
     split: str = "dev",
+    constructions: Annotated[Path | None, typer.Option(help="A TSV file of plain cases.")] = None,
 ) -> None:
     documents, (nlp, _) = read_splits(gum, split), load_pipeline(model, "en", {})
-    parsed = {name: parse(nlp, [way(d.tree) for d in documents]) for name, way in TEXTS.items()}
+    parsed = {"As written": parse(nlp, [document.tree for document in documents])}
+    for name, degrade in FORMS.items():
+        parsed[name] = parse(nlp, [degrade(d.tree, Random(n)) for n, d in enumerate(documents)])
     pairs = parsed["As written"]
     counts = sum((outcomes(*pair) for pair in pairs), Counter[tuple[str, str]]())
     print_table(
@@ -99,6 +98,8 @@ def main(
         genres.setdefault(document.genre, []).append(pair)
     print_scores("Genre", dict(sorted(genres.items())))
     print_scores("Text", dict(parsed))
+    if constructions:
+        score_constructions(nlp, constructions)
 
 
 if __name__ == "__main__":

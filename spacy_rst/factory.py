@@ -12,7 +12,7 @@ from .component import RSTParser
 from .layers import architectures  # noqa: F401
 from .layers.transformer import Runtime
 from .nn.batch import SearchOptions
-from .training import logger, resuming, schedules, tokenizer  # noqa: F401
+from .training import augmenting, logger, resuming, schedules, tokenizer  # noqa: F401
 from .training.scorer import SCORE_WEIGHTS, UNWEIGHTED
 
 DEFAULT_CONFIG: dict[str, Any] = {

@@ -4,12 +4,12 @@ import numpy as np
 import typer
 from pytest import approx, raises
 from spacy.vocab import Vocab
-from trees import build, shape
+from trees import build
 
 import spacy_rst
 from benchmarks import hold_out
 from benchmarks.compare import gain_interval
-from benchmarks.errors import LEVELS, as_transcript, outcomes
+from benchmarks.errors import LEVELS, outcomes
 from spacy_rst.training.corpus import read_docs
 
 INSIDE, ABOVE = LEVELS
@@ -24,12 +24,6 @@ def test_each_error_has_one_cause():
         (INSIDE, "Wrong structure"): 2,  # A b, and C d e
         (INSIDE, "Wrong segmentation"): 1,  # d e
     }
-
-
-def test_a_transcript_keeps_the_tree():
-    tree = build(("NS:x", "“Don't go,” I said.\n\n", ("NN:y", "* * *", "Well-known.")))
-    expected = ("NS:x", "don't go i said", ("NN:y", "* * *", "well known"))
-    assert shape(as_transcript(tree)) == expected
 
 
 def test_the_bootstrap_is_paired():

@@ -30,6 +30,12 @@ def train(
     epochs: Annotated[int, typer.Option(min=0, help="Passes over train (0: the config's).")] = 0,
     seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
     lang: Annotated[str, typer.Option(help="The treebank's language.")] = "en",
+    augment: Annotated[
+        bool, typer.Option("--augment", help="Train on degraded copies and short texts too.")
+    ] = False,
+    constructions: Annotated[
+        Path | None, typer.Option(help="Augment with this file of short labelled texts as well.")
+    ] = None,
     keep_tokens: KeepTokens = False,
     relations: Relations = "",
     unattached: Unattached = "keep",
@@ -58,6 +64,8 @@ def train(
         epochs=epochs,
         seed=seed,
         keep_tokens=keep_tokens,
+        augment=augment,
+        constructions=constructions,
     )
     wants_raw = choice(text, ("raw", "tree"), "--text") == "raw"
     loader = make_loader(encoding, relations, unattached, right_first, wants_raw)

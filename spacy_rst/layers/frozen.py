@@ -100,7 +100,8 @@ def token_vectors(
         mix = weights["mix"].to(transformer.device).softmax(0)
         is_dev = transformer.runtime.cache and all(FROM_CORPUS in doc.user_data for doc in docs)
         if (is_train or is_dev) and not transformer.adapter_rank:
-            unmixed = map(transformer.layer_states, texts, ids)
+            keeps = [doc.user_data.get(FROM_CORPUS, True) for doc in docs]
+            unmixed = map(transformer.layer_states, texts, ids, keeps)
             outputs = [torch.einsum("tlw,l->tw", by_token(*n), mix) for n in enumerate(unmixed)]
         else:
             precision = transformer.runtime.precision

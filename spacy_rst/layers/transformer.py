@@ -145,9 +145,9 @@ class FrozenTransformer:
             self._merged = _Loaded(transformer, settings, flat)
         return self._merged.transformer
 
-    def layer_states(self, text: str, ids: Tensor) -> Tensor:
+    def layer_states(self, text: str, ids: Tensor, keep: bool = True) -> Tensor:
         """A text's (pieces, layers, width) at full precision, through the cache if there is one."""
-        if self.runtime.cache is None:
+        if self.runtime.cache is None or not keep:
             return self.encode([ids], precision="full", mix=None)[0]
         path = self.runtime.cache / f"{self._cache_key(text)}.npy"
         if not path.exists():

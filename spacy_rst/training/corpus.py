@@ -85,7 +85,10 @@ def _docs_in(file: Path, vocab: Vocab) -> Iterator[Doc]:
 
 @registry.readers("spacy-rst.Corpus.v1")
 def create_corpus(
-    path: Path | None, edus_key: str | None = None, keep_tokens: bool = False
+    path: Path | None,
+    edus_key: str | None = None,
+    keep_tokens: bool = False,
+    augmenter: Callable[[Language, Example], Iterable[Example]] | None = None,
 ) -> Callable[[Language], Iterable[Example]]:
     """As `spacy.Corpus.v1`, but it can give the parser the gold EDUs or the corpus's tokens."""
 
@@ -93,6 +96,7 @@ def create_corpus(
         if path is None:
             raise ValueError("A corpus has no path. Pass --paths.train and --paths.dev.")
         for reference in read_docs(Path(path), nlp.vocab):
-            yield make_example(nlp, reference, edus_key=edus_key, keep_tokens=keep_tokens)
+            example = make_example(nlp, reference, edus_key=edus_key, keep_tokens=keep_tokens)
+            yield from augmenter(nlp, example) if augmenter else [example]
 
     return read

@@ -237,6 +237,14 @@ class Tree:
             _overlay=self._overlay.moved(text, move),
         )
 
+    def _subtree(self, node: Node) -> Tree:
+        first, last = node.start_char, node.end_char
+
+        def move(start: int, end: int) -> Extent | None:
+            return (start - first, end - first) if first <= start and end <= last else None
+
+        return self._moved(node.text, move)
+
     def with_text(self, text: str) -> Tree:
         """The same tree over another spacing of its text, such as the untokenised original."""
         spacing.check_same_text(self.text, text)

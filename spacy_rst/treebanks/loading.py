@@ -53,13 +53,7 @@ def is_masked(tree: Tree) -> bool:
 
 
 def largest_part(tree: Tree) -> Tree:
-    part = max(tree.root.children, key=lambda child: len(child.edus))
-    first, last = part.start_char, part.end_char
-
-    def move(start: int, end: int) -> tuple[int, int] | None:
-        return (start - first, end - first) if first <= start and end <= last else None
-
-    return tree._moved(part.text, move)
+    return tree._subtree(max(tree.root.children, key=lambda child: len(child.edus)))
 
 
 def read_relation_map(name: str) -> RelationMap | None:

@@ -1,5 +1,6 @@
 """A training run's choices, as overrides of a config."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from spacy.util import load_config
 
 PARSER = "components.rst_parser"
+FROZEN = "spacy-rst.FrozenTransformer.v1"
+#: The short texts that augmenting adds to each document.
+SHORT_TEXTS = 7
 _PACKAGE = Path(__file__).parent.parent
 #: A wheel has the configs inside the package, and a clone has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -35,6 +39,8 @@ class Recipe:
     epochs: int = 0
     seed: int = 0
     keep_tokens: bool = False
+    augment: bool = False
+    constructions: Path | None = None
 
     def __post_init__(self) -> None:
         if self.start and (self.encoder or self.revision or self.layers or self.width):
@@ -54,6 +60,25 @@ class Recipe:
             self.overrides[f"{PARSER}.model.width"] = self.width
         if self.encoder or self.revision or self.layers:
             self._choose_encoder()
+        if self.augment or self.constructions:
+            self._augment()
+
+    def _augment(self) -> None:
+        """A batch grows with the examples, so that an epoch keeps its count of steps."""
+        training = self.settings["training"]
+        if self.keep_tokens or "documents" not in training.get("batcher", {}):
+            raise ValueError(
+                "--augment needs one language, and a config that batches by documents."
+            )
+        documents, path = training["batcher"]["documents"], self.constructions
+        self.overrides["corpora.train.augmenter"] = {
+            "@augmenters": "spacy-rst.degrade.v1",
+            "short": SHORT_TEXTS,
+            "constructions": path and str(path.absolute()),
+        }
+        self.overrides["training.batcher.documents"] = documents * (1 + SHORT_TEXTS)
+        for path_in_config in _find_all(training, "training", "@misc", "spacy-rst.steps.v1"):
+            self.overrides[f"{path_in_config}.documents"] = documents
 
     def _choose_encoder(self) -> None:
         is_folder = self.encoder and Path(self.encoder).expanduser().is_dir()
@@ -61,7 +86,10 @@ class Recipe:
         if "transformer" in self.settings["components"] and not (self.revision or self.layers):
             self.overrides["components.transformer.model.name"] = name
             return
-        frozen = _find(self.settings["components"]["rst_parser"], PARSER)
+        frozen = next(
+            _find_all(self.settings["components"]["rst_parser"], PARSER, "@architectures", FROZEN),
+            None,
+        )
         if frozen is None:
             raise ValueError(f"{self.config} has no frozen transformer to choose or to change.")
         if name:
@@ -90,9 +118,10 @@ class Recipe:
         return overrides
 
 
-def _find(block: dict[str, Any], path: str) -> str | None:
-    """The dotted path of the first frozen transformer in a block of a config."""
-    if block.get("@architectures") == "spacy-rst.FrozenTransformer.v1":
-        return path
-    inner = (_find(v, f"{path}.{key}") for key, v in block.items() if isinstance(v, dict))
-    return next(filter(None, inner), None)
+def _find_all(block: dict[str, Any], path: str, registry: str, name: str) -> Iterator[str]:
+    """The dotted path of each use of a registered function in a block of a config."""
+    if block.get(registry) == name:
+        yield path
+    for key, inner in block.items():
+        if isinstance(inner, dict):
+            yield from _find_all(inner, f"{path}.{key}", registry, name)
