@@ -14,7 +14,7 @@ _EMOJI = ["🙂", "😂", "👍", "🚀", "❤️", "🙈", "🎉", "😭", "�
 def rewritten(tree: Tree, rewrite: Callable[[Node], str]) -> Tree:
     """The tree with a new text for each EDU. Signals do not carry over."""
     paragraphs = set(spacing.paragraph_starts(tree.text))
-    parts, starts, ends, length, last = [], {}, {}, 0, 0
+    parts, starts, ends, length, last = list[str](), {}, {}, 0, 0
     for edu in tree.edus:
         text = rewrite(edu).strip() or edu.text
         gap = (

@@ -121,7 +121,7 @@ def _optimizer_state(optimizer: Optimizer, key: Key) -> tuple[int, dict[str, Any
 
 
 def _gpus(nlp: Language) -> list[torch.device]:
-    return [shim.device for shim in _shims(nlp) if shim.device.type == "cuda"]
+    return sorted({shim.device for shim in _shims(nlp) if shim.device.type == "cuda"}, key=str)
 
 
 def _restore_weights(nlp: Language, saved: dict[str, Any]) -> None:

@@ -58,7 +58,7 @@ def test_files_that_are_named_one_by_one_are_split_like_their_folder(rst, here):
 def test_evaluate_says_what_it_cannot_do_or_does_unasked(rst, here):
     write_all("in", shapes=dict.fromkeys("ab", ("NS:reason", "We left", "as it rained.")))
     assert "training ones too" in rst("evaluate", "in").stderr
-    assert "explanation" in rst("evaluate", "in", "--relations", "rstdt").stdout.lower()
+    assert "explanation" in rst("evaluate", "in", "--relations", "rstdt", "--by-relation").stdout
     assert "one split" in rst("evaluate", "a.spacy", "--split", "dev", status=1).stderr
 
 
