@@ -92,6 +92,14 @@ def test_a_stopped_job(rst, here, job):
     assert list(spacy_rst.read_jsonl(f"{job}/trees.jsonl")) == list(expected)
 
 
+@pytest.mark.parametrize("damage", [{"starts": None}, {"labels": [99]}, {"signals": [{}]}])
+def test_damaged_doc_data_is_named(nlp, damage):
+    doc = nlp("We left.")
+    doc[:]._.rst_data.update(damage)
+    with pytest.raises(ValueError, match="rst_data.* is damaged"):
+        assert doc._.rst_tree
+
+
 def test_a_later_format_asks_for_an_upgrade(nlp, tmp_path):
     doc = nlp("We left.")
     doc[:]._.rst_data["version"] += 1

@@ -148,7 +148,8 @@ def test_samples_follow_the_pointers_probabilities():
 def sample_of(*nodes, chance=0.9):
     count = len(nodes)
     splits = [Split(*node) for node in nodes]
-    return Parse(splits, [0] * count, [-1.0] * count, [math.log(chance)] * count, 0.0, [], [])
+    log_probs, probs = [math.log(chance)] * count, torch.full((count, 1), chance)
+    return Parse(splits, [0] * count, [-1.0] * count, log_probs, 0.0, [], [], probs)
 
 
 def test_the_consensus_joins_the_parts_that_most_samples_share():

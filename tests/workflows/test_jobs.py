@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import hashlib
 import io
 import json
 import os
@@ -350,3 +351,16 @@ def test_heads_keep_the_csv_of_a_long_list_short(parse, tiny, monkeypatch):
     assert next(csv.DictReader(io.StringIO(heads.stdout)))["right"] == "Item 1."
     root = build(HARVEST).to_records(heads=True)[0]
     assert (root["nucleus"], root["satellite"]) == ("the harvest was good", "The barns are full,")
+
+
+def test_a_csv_job_of_format_1_resumes_with_todays_columns(parse):
+    write_texts("new", count=2)
+    model, digest = str(STORED / "pipeline-v1"), hashlib.sha256()
+    for part in (["csv", model, "en", {}], [0, "0 new it."]):
+        digest.update(json.dumps(part).encode())
+    Path("out.csv.part").write_text("id,old\n")
+    head = {"version": 1, "digest": digest.hexdigest(), "documents": 1, "bytes": 7, "failed": 0}
+    Path("out.csv.progress").write_text(json.dumps(head))
+    parse("in.jsonl", "-o", "out.csv", "--resume")
+    parse("in.jsonl", "-o", "plain.csv")
+    assert content("out.csv") == content("plain.csv")
