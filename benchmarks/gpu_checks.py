@@ -60,8 +60,9 @@ class Rig:
         settings |= {"training.batcher.documents": 1, "training.logger.path": str(output / "log")}
         if "cache" in recipe.settings["paths"]:
             settings["paths.cache"] = str(output / "cache")
+        # A few steps have to show in the loss.
+        settings["training.optimizer.learn_rate.rate"] = 0.01 if self.small else 0.001
         if self.small:
-            settings["training.optimizer.learn_rate.rate"] = 0.01
             settings |= {f"{PARSER}.model.{key}": n for key, n in SMALL.items() if key in model}
         if self.small and "layers" in model["encoder"]:
             settings[f"{PARSER}.model.encoder.layers"] = None

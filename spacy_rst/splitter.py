@@ -47,10 +47,10 @@ class Splitter:
         lang: str = "en",
         config: dict[str, Any] | None = None,
     ) -> None:
-        if not 0 <= overlap < max_tokens:
+        if not 0 <= overlap < max_tokens or overlap % 1:
             raise ValueError(
-                f"`max_tokens` must be above `overlap`, and that at least 0, not {max_tokens} and "
-                f"{overlap}."
+                f"`max_tokens` must be above `overlap`, which is a count from 0, not {max_tokens} "
+                f"and {overlap}."
             )
         _reader(markup)
         self.max_tokens, self.length, self.overlap = max_tokens, length, overlap
@@ -80,6 +80,8 @@ class Splitter:
 
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Chunk]]:
         """Each text's chunks, in turn."""
+        if isinstance(texts, str):
+            raise TypeError("`pipe` takes several texts. Use `split` for one.")
         return map(self.split, texts)
 
     def split(self, text: str, *, markup: str | None = None) -> list[Chunk]:

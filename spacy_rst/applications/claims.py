@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ..tree import Node, Tree, spacing
-from ..tree.blocks import ATOMIC
+from ..tree.blocks import ATOMIC, LIST, QUOTE
 from ..tree.relations import is_same_unit
 from .links import all_links
 
@@ -23,14 +23,20 @@ _ASIDE = re.compile(r"(?i)(?:because|(?:al|even )?though|despite|whereas|so|who|
 _LIMIT = re.compile(
     r"(?i)n['’]t\b|\b(?:if|unless|until|only|except|provided|providing|assuming|long as|far as|"
     r"so that|when|whenever|while|before|after|once|not|no|never|none|nobody|neither|without|"
-    r"according|(?:sa[iy]|claim|alleg|den[iy]|doubt|disput|report|fals|wrong|untrue|myth)\w*)\b"
+    r"but|must|should|needs?|alone|just|according|"
+    r"(?:avoid|sa[iy]|claim|alleg|den[iy]|doubt|disput|report|fals|wrong|untrue|myth)\w*)\b"
 )
 #: A sentence that takes back or narrows the one before it.
 _AFTERTHOUGHT = re.compile(
     r"(?i)\W*(?:(?:but|and|however|yet),? )?(?:only (?:if|when|in|for|on)|unless|except|provided|"
-    r"as long as|or so|(?:that|this|it)(?: \w+)?(?: is| was|['’]s)(?:n['’]t| not| never| simply)? "
+    r"as long as|or so|(?:that|this|these|it)(?: \w+){0,3} (?:only|unless|except)|"
+    r"(?:that|this|it)(?: \w+)?(?: is| was|['’]s)(?:n['’]t| not| never| simply)? "
     r"(?:true|so|the case|false|untrue|wrong|nonsense|a myth|a lie))\b"
 )
+_SUPPOSITION = re.compile(
+    r"(?i)\W*(?:(?:now|let['’]s|let us) )?(?:suppose|imagine|assume|pretend|what if)\b"
+)
+_BULLET = re.compile(r"[-*+•>]|\w{1,2}[.)]\s")
 _CLOSED = re.compile(r"[.!?…。！？][\W_]*$")
 #: A bullet, a number or a mark by itself.
 _STRAY = re.compile(r"[\W_]*+(?:[\d.]++|[ivxIVX]++|[a-zA-Z])?[\W_]*+")
@@ -70,6 +76,7 @@ def find_sentences(tree: Tree) -> list[Sentence]:
             sentences[-1].needs.add(len(sentences))
         sentences.append(Sentence(each, [n for n in each if n not in asides], is_prose=is_prose))
     _add_needs(tree, sentences, number)
+    _add_lead_ins(tree, sentences, edus)
     return sentences
 
 
@@ -98,8 +105,11 @@ def _is_aside(node: Node, edus: list[Node], sentence: range) -> bool:
     is_set_off = span[0] == sentence[0] or edus[span[0] - 1].text.endswith(",")
     is_set_off &= is_last or text.endswith(",")
     limits = _GOVERNS.search(str(node.relation)) or _IS_REJECTED.search(str(node.relation))
-    # At a sentence's end, "which" may pass a verdict on all of it.
-    may_judge = is_last and text.lower().startswith("which")
+    # At a sentence's end, "which" may pass a verdict on all of it, and "though" may narrow it.
+    opening = text.lower().partition(" ")[0]
+    may_judge = (is_last and opening == "which") or (
+        span[0] > sentence[0] and "though" in text[:12]
+    )
     return (
         is_set_off and bool(_ASIDE.match(text)) and not (limits or may_judge or _LIMIT.search(text))
     )
@@ -116,7 +126,10 @@ def _add_needs(tree: Tree, sentences: list[Sentence], number: list[int]) -> None
         if is_same_unit(relation) or _GOVERNS.search(relation) or _NARROWS.search(relation):
             sentences[head(left)].needs.add(head(right))
             sentences[head(right)].needs.add(head(left))
-        if satellite and _GOVERNS.search(relation):
+        is_warning = (
+            "heading" in relation.lower() and satellite and _LIMIT.search(satellite._head.text)
+        )
+        if satellite and (_GOVERNS.search(relation) or is_warning):
             governed.append((nucleus, satellite))
         elif satellite and _IS_REJECTED.search(relation):
             governed.append((satellite, nucleus))
@@ -131,3 +144,29 @@ def _add_needs(tree: Tree, sentences: list[Sentence], number: list[int]) -> None
             nearest[first:last] = [head(limit)] * (last - first)
     for sentence, limit_at in zip(sentences, nearest, strict=True):
         sentence.needs |= {limit_at} - {-1}
+
+
+def _add_lead_ins(tree: Tree, sentences: list[Sentence], edus: list[Node]) -> None:
+    """A colon or a warning title governs what follows it, and "Suppose" its own paragraph."""
+    paragraphs = set(spacing.paragraph_starts(tree.text))
+    groups = [block for block in tree._overlay.blocks if block.label in (LIST, QUOTE)]
+    end_of = {block.start: block.end for block in reversed(groups)}
+    #: The open lead-ins, each with the offset that it reaches at least.
+    leads: list[tuple[int, int]] = []
+    for n, sentence in enumerate(sentences):
+        first, last = edus[sentence.edus[0]], edus[sentence.edus[-1]]
+        is_apart = first.start_char in paragraphs and not _BULLET.match(first.text)
+        while leads and is_apart and first.start_char >= leads[-1][1]:
+            leads.pop()
+        if leads:
+            sentence.needs.add(leads[-1][0])
+        if n + 1 == len(sentences):
+            return
+        following = edus[sentences[n + 1].edus[0]]
+        is_title = (is_apart or n == 0) and following.start_char in paragraphs
+        is_warning = is_title and _LIMIT.search(first.text) and not _CLOSED.search(last.text[-10:])
+        if last.text.rstrip("*_").endswith(":") or (is_warning and sentence.is_prose):
+            sentence.needs.add(n + 1)
+            leads.append((n, end_of.get(following.start_char, following.end_char)))
+        elif _SUPPOSITION.match(first.text):
+            leads.append((n, last.end_char))

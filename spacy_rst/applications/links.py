@@ -10,6 +10,9 @@ from ..tree.relations import LINK_ROLES, link_of
 from .quotations import Quotations
 from .search import inventory
 
+#: Classes that hold links, but do not say which side is which, or which nodes are links.
+_TOO_COARSE = {"causal", "cause", "purpose", "enablement", "condition", "contrast"}
+
 
 @dataclass(frozen=True)
 class Link:
@@ -24,12 +27,14 @@ class Link:
 
 
 def find_links(tree: Tree, kind: str | None, min_confidence: float) -> list[Link]:
-    if kind is not None and kind.casefold() not in LINK_ROLES:
+    if kind is not None and str(kind).casefold() not in LINK_ROLES:
         raise ValueError(f"The kinds of link are {', '.join(LINK_ROLES)}, and not {kind!r}.")
     links = all_links(tree)
-    if not links and not any(link_of("NS", relation) for relation in inventory(tree)):
+    relations = inventory(tree)
+    kinds = {link[0] for relation in relations if (link := link_of("NS", relation))}
+    if (kind.casefold() not in kinds) if kind else (not kinds or relations & _TOO_COARSE):
         warnings.warn(
-            "Links come from GUM's relations, and this tree has others. Map them first, as in "
+            "Links come from GUM's fine relations, and this tree lacks some. Map its own, as in "
             "`tree.relabel({'cause': 'causal-cause'}).links()`.",
             stacklevel=3,
         )

@@ -67,7 +67,7 @@ def convert(
         make_loader(encoding, relations, unattached, right_first, wants_raw),
         lang=lang,
         is_file=is_file,
-        table=make_table(to, heads, links),
+        table=make_table(to, heads, links, relations),
         max_train=max_train,
         skip_invalid=skip_invalid,
         overwrite=overwrite,

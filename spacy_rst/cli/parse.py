@@ -83,7 +83,9 @@ def parse(
     check_resume(resume, overwrite, output)
     if with_text and (output is None or to not in ("rs3", "rs4", "dis", "rsd")):
         raise ValueError("--with-text needs --output, and the format rs3, rs4, dis or rsd.")
-    shape = worker.Shape(to, titled, make_table(to, heads, links), read_relation_map(relations))
+    shape = worker.Shape(
+        to, titled, make_table(to, heads, links, relations), read_relation_map(relations)
+    )
 
     def make_worker() -> worker.Worker:
         return worker.Worker(*load_pipeline(model, lang, config), shape)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ..applications.tables import Table
+from ..tree.relabelling import BUILT_IN
 from ..treebanks.loading import Loader, read_relation_map
 from .console import choice
 
@@ -44,7 +45,9 @@ Links = Annotated[
 ]
 
 
-def make_table(to: str, heads: bool, links: bool) -> Table:
+def make_table(to: str, heads: bool, links: bool, relations: str) -> Table:
+    if links and relations.casefold() in BUILT_IN:
+        raise ValueError(f"Links need the fine relations. Leave out --relations {relations}.")
     if (heads or links) and to != "csv":
         raise ValueError("--heads and --links change the csv format only.")
     return Table(heads, links)

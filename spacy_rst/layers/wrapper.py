@@ -1,5 +1,6 @@
 """The Thinc model around an encoder and a PyTorch network."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -82,15 +83,20 @@ def _forward(model: Model, request: Request, is_train: bool) -> tuple[Any, Calla
     docs = [passage.doc for passage in passages]
     vectors, pass_back = _token_vectors(model.get_ref("encoder"), docs, is_train, shim.device)
     with torch.set_grad_enabled(is_train):
-        batch = Batch.pad(
-            [rows[each.rows] for rows, each in zip(vectors, passages, strict=True) if each.marks],
-            [passage.marks for passage in passages if passage.marks],
-        )
+        texts = [
+            (v[each.rows], each) for v, each in zip(vectors, passages, strict=True) if each.marks
+        ]
         if not is_train:
-            del vectors, pass_back  # A long text's vectors are most of its memory.
+            batch = _padded(texts)
+            del vectors, texts, pass_back  # A long text's vectors are most of its memory.
             with torch.inference_mode():
                 return _decode(model, batch, request.search), lambda _: request
-        losses = _losses(model, batch, [passage.gold for passage in passages if passage.gold])
+        # A short text beside a long one would be mostly padding, so each size goes by itself.
+        by_size: dict[int, list[tuple[Tensor, Passage]]] = defaultdict(list)
+        for text in texts:
+            by_size[max(len(text[0]), 64).bit_length() // 2].append(text)
+        parts = [_losses(model, group) for group in by_size.values()]
+        losses = {name: torch.stack([part[name] for part in parts]).sum() for name in parts[0]}
 
     def backprop(factor: float) -> Request:
         losses["loss"].backward(torch.full_like(losses["loss"], factor))
@@ -98,6 +104,10 @@ def _forward(model: Model, request: Request, is_train: bool) -> tuple[Any, Calla
         return request
 
     return {name: value.item() for name, value in losses.items()}, backprop
+
+
+def _padded(texts: list[tuple[Tensor, Passage]]) -> Batch:
+    return Batch.pad([rows for rows, _ in texts], [each.marks for _, each in texts if each.marks])
 
 
 def _decode(model: Model, batch: Batch, search: SearchOptions) -> list[list[Parse]]:
@@ -112,8 +122,9 @@ def _decode(model: Model, batch: Batch, search: SearchOptions) -> list[list[Pars
     return found
 
 
-def _losses(model: Model, batch: Batch, golds: list[Gold]) -> dict[str, Tensor]:
+def _losses(model: Model, texts: list[tuple[Tensor, Passage]]) -> dict[str, Tensor]:
     shim, signals = shim_of(model), signal_shim_of(model)
+    batch, golds = _padded(texts), [passage.gold for _, passage in texts if passage.gold]
     losses = shim.learner.loss(batch, golds)
     for vectors, gold in zip(batch.vectors, golds, strict=True):
         if signals.network and gold.splits and gold.anchors is not None:

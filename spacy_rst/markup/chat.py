@@ -16,7 +16,8 @@ _TIME = rf"[\[(]?(?:{_DATE})?\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?Z?(?:\s?[AaPp]\.?[M
 _NAME = r"@?[^\W\d][\w.'’#-]{0,30}(?: [\w.'’#()-]{1,30}){0,3}?"
 #: What may stand before a message. Each part is optional, so it matches every line.
 _LEAD = re.compile(
-    rf"[\s\ufeff]*+(?:(?P<time>{_TIME})(?:\s+[-–])?\s*+)?(?:<(?P<nick>[^\s<>]+)>|"
+    rf"[\s\ufeff\u200e]*+(?:(?P<time>{_TIME})(?:\s+[-–])?\s*+)?(?:<(?P<nick>[^\s<>]+)>|"
+    r"(?(time)(?P<sender>[^\sa-z:][^:.!?]{0,60}):(?=\s|$)|(?!))|"  # A number, or "From A to B".
     rf"\**+(?P<name>{_NAME})\**+(?: ?(?P<later>{_TIME}))?(?::\**+(?=\s|$)|：))?"
 )
 #: A line of its own above a message, as meeting and chat programs write it.
@@ -81,7 +82,12 @@ def _chat_lines(text: str, extents: list[Extent]) -> Iterator[Line]:
         has_time = lead["later"] or (lead["time"] and not _reads_on(text, lead, end))
         if (header := _HEADER.match(text, start, end)) and _is_speaker(header["name"], counts):
             yield Line(start, end, end, True)
-        elif lead["nick"] or _is_speaker(lead["name"], counts) or (lead["name"] and has_time):
+        elif (
+            lead["nick"]
+            or lead["sender"]
+            or _is_speaker(lead["name"], counts)
+            or (lead["name"] and has_time)
+        ):
             yield Line(start, lead.end(), end, True)
         else:  # A time alone only says how far a transcript has come.
             prose = lead.end("time") if has_time else start
@@ -92,7 +98,11 @@ def _chat_lines(text: str, extents: list[Extent]) -> Iterator[Line]:
 def _reads_on(text: str, lead: re.Match[str], end: int) -> bool:
     """Whether a time is a sentence's own start, as in "10:30 is fine"."""
     is_bare = re.fullmatch(r"\d\d?:\d\d", lead["time"]) is not None
-    return is_bare and not (lead["name"] or lead["nick"]) and text[lead.end() : end][:1].islower()
+    return (
+        is_bare
+        and not (lead["name"] or lead["nick"] or lead["sender"])
+        and text[lead.end() : end][:1].islower()
+    )
 
 
 def _cue_lines(text: str, extents: list[Extent]) -> Iterator[Line]:

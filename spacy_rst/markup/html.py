@@ -12,7 +12,13 @@ def html_to_markdown(html: str) -> str:
         page = BeautifulSoup(html.removeprefix("\ufeff"), "html.parser")
     for unseen in page(["title", "script", "style", "template", "svg"]):
         unseen.extract()
-    converter = MarkdownConverter(heading_style="atx", escape_misc=True, table_infer_header=True)
+    converter = MarkdownConverter(
+        heading_style="atx",
+        escape_misc=True,
+        table_infer_header=True,
+        sub_symbol="<sub>",
+        sup_symbol="<sup>",
+    )
     try:
         return converter.convert_soup(page).strip()
     except RecursionError:  # Tags that are never closed nest without end.

@@ -162,3 +162,12 @@ def test_signals_are_scored_by_words_and_on_their_nodes(tmp_path):
     ]
     assert scores["dm/dm"]["f"] == pytest.approx(2 / 3)
     assert scores["dm on its node"]["f"] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("kind", [None, "cause"])
+@pytest.mark.parametrize("mapping", ["classes", "rstdt"])
+def test_classes_lose_no_link_in_silence(rst, here, kind, mapping):
+    with pytest.warns(UserWarning, match="fine relations"):
+        spacy_rst.read(SAMPLE).relabel(mapping).links(kind)
+    refusal = rst("convert", SAMPLE, "a.csv", "--links", "--relations", mapping, status=1)
+    assert "fine relations" in refusal.stderr

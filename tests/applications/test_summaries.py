@@ -82,3 +82,17 @@ def test_a_deep_tree():
 
 def test_the_shipped_ranker_is_the_one_that_its_script_fits(treebank):
     assert fit(read_splits(treebank("gum"), "train")) == pytest.approx(shipped_weights(), abs=1e-3)
+
+
+@pytest.mark.parametrize("markup", [None, "markdown"])
+@pytest.mark.parametrize(
+    ("lead", "rest"),
+    [
+        ("Do none of these things while it runs:", "- Open the valve.\n\n- Remove the cover."),
+        ("The leaflet makes a false claim:", "> Bats are blind."),
+        ("## Never do this", "Mix the two acids."),
+    ],
+)
+def test_a_lead_in_comes_with_what_it_governs(nlp, lead, rest, markup):
+    (tree,) = nlp.get_pipe("rst_parser").predict([nlp.make_doc(f"{lead}\n\n{rest}")], markup=markup)
+    assert all(summary.startswith(lead) for summary in summaries(tree)[1:])

@@ -66,6 +66,10 @@ def test_the_prose_of_markdown(text, expected, saved):
         "[04.03.24, 09:01:15] Ann: ",
         "SPEAKER 1 (00:12): ",
         "**Ann:** ",
+        "12/03/2024, 09:02 - +44 7700 900123: ",
+        "\u200e[12/03/24, 9:02:10 AM] ~\u202fAnn 🎉: ",
+        "09:01:22 From Ann Lee to Everyone:\n\t",
+        "09:01:22\t From  Ann Lee : ",
         "Ann Lee  9:01 AM\n",
     ],
 )
@@ -163,6 +167,7 @@ def test_html_becomes_markdown():
     assert (
         prose(spacy_rst.html_to_markdown(html), "markdown") == "Ferry 1. It is free & *new*. [Code]"
     )
+    assert spacy_rst.html_to_markdown("10<sup>6</sup>") == "10<sup>6</sup>"
     assert spacy_rst.html_to_markdown("<div>" * 3000 + "Deep.") == "Deep."
 
 

@@ -364,3 +364,11 @@ def test_a_csv_job_of_format_1_resumes_with_todays_columns(parse):
     parse("in.jsonl", "-o", "out.csv", "--resume")
     parse("in.jsonl", "-o", "plain.csv")
     assert content("out.csv") == content("plain.csv")
+
+
+def test_a_result_whose_input_is_gone_stays_and_is_named(parse):
+    write_texts("new", count=3)
+    assert "no input" not in parse("in.jsonl", "-o", "out").stderr
+    write_texts("new", count=2)
+    assert "no input here (2.json)" in parse("in.jsonl", "-o", "out", "--overwrite").stderr
+    assert Path("out/2.json").exists()

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ class Job:
     #: The counts of this run's documents, with those of the run that it goes on from.
     documents: int = 0
     failed: int = 0
+    #: The places of this run's results, which must differ.
+    _taken: set[str] = field(default_factory=set)
 
     def run(self, output: Output | None, header: bytes = b"") -> None:
         """Without an output, the header and the results go to standard output."""
@@ -74,6 +76,9 @@ class Job:
                 journal.delete()
             else:
                 journal.close()
+        if isinstance(output, Folder) and self.documents > 1:
+            for path in output.strays(self._taken):
+                self.notes.about(path.name)(f"it is in {output.path}, but comes from no input here")
         if not (has_written or self.failed):
             say(f"{output.path} is complete.")
 
@@ -133,7 +138,7 @@ class Job:
 
     def _screened(self, records: Iterable[Record], output: Output | None) -> Iterator[Record]:
         """The records, with an error on each one whose result has no place to go."""
-        taken: set[str] = set()
+        taken = self._taken
         for record in records:
             key, cause = None, None
             if isinstance(output, Folder):

@@ -170,6 +170,11 @@ class Folder(Output):
                     scratch.write_bytes(content)
         return [Entry.of(self._name(r.record), r.record, new or b"", r.error) for r, new in pairs]
 
+    def strays(self, own: set[str]) -> list[Path]:
+        """Files of this format that are no input, and not among the lower-cased paths `own`."""
+        found = self.path.rglob(f"*.{self.suffix}")
+        return sorted(p for p in found if str(p).casefold() not in own and p not in self.inputs)
+
     def finish(self, has_results: bool) -> None:
         for scratch in self.path.rglob(SCRATCH):
             scratch.unlink()
