@@ -44,7 +44,8 @@ def _parser() -> "MarkdownIt":
 
 
 def read(text: str) -> Markup:
-    source, found, prose = text.replace("\0", "\ufffd"), list[Block](), list[Extent]()
+    source = re.sub("\r(?!\n)", "\n", text.replace("\0", "\ufffd"))
+    found, prose = list[Block](), list[Extent]()
     lines = lines_of(source)
     skipped = int(source.startswith("\ufeff"))
     if front := _FRONT_MATTER.match(source, skipped):

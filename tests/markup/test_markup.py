@@ -50,7 +50,14 @@ def parse(nlp, text, markup):
         ('<p align="center">We <i>left</i>.</p>\n\n<!-- a note -->', "We left. [Notes]"),
     ],
 )
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        str,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+    ],
+)
 def test_the_prose_of_markdown(text, expected, saved):
     assert prose(saved(text), "markdown") == expected
 
