@@ -13,6 +13,8 @@ from .ranking import Ranker, shipped_weights
 
 #: Counts toward each choice's length, in words, so that scraps do not win by being short.
 OVERHEAD = 5
+#: A choice is rated by at most so many of the sentences that it brings along.
+RATED = 50
 
 
 def summarize(
@@ -40,14 +42,15 @@ def summarize(
     room = max_tokens + (max(length(" x") - length("x"), 0) if length else 0)
     taken, entered, used = set[int](), set[int](), Counter[str]()
 
-    def closure(n: int, whole: bool) -> tuple[set[int], list[int], int]:
+    def closure(n: int, whole: bool, most: int) -> tuple[set[int], list[int], int]:
         """The sentences, EDUs and cost that a choice brings along. It gives up past the budget."""
         seen, waiting, added, cost = {n}, [n], list[int](), 0
-        while waiting and cost <= room:
+        while waiting and cost <= room and len(seen) <= most:
             sentence = found[at := waiting.pop()]
             own = sentence.edus if sentences or (whole and at == n) else sentence.core
             new = [edu for edu in own if edu not in taken]
-            added, cost = added + new, cost + sum(costs.get(edu, 0) for edu in new)
+            added += new
+            cost += sum(costs.get(edu, 0) for edu in new)
             waiting += sentence.needs - seen - entered
             seen |= sentence.needs
         return seen, added, cost
@@ -64,11 +67,14 @@ def summarize(
     ]
     while queue:
         _, n, whole = heapq.heappop(queue)
-        seen, added, cost = closure(n, whole)
+        _, added, cost = closure(n, whole, RATED)
         if not added or cost > room:
             continue
         if (entry := (-worth(added), n, whole)) > (queue[0] if queue else entry):
             heapq.heappush(queue, entry)
+            continue
+        seen, added, cost = closure(n, whole, len(found))
+        if cost > room:
             continue
         room -= cost
         taken.update(added)

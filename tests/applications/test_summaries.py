@@ -78,6 +78,8 @@ def test_no_marker_and_no_code_is_a_summary(nlp):
 
 def test_a_deep_tree():
     assert len(chain(5000).summary(max_tokens=2)) == 2
+    nested = chain(500).relabel({"elaboration": "attribution"})
+    assert len(nested.summary(max_tokens=500)) == 500
 
 
 def test_the_shipped_ranker_is_the_one_that_its_script_fits(treebank):
