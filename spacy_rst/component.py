@@ -1,6 +1,5 @@
 """The `rst_parser` component."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +34,7 @@ from .parsing.source import Source
 from .training.corpus import NO_TREES, gold_tree
 from .tree import Tree
 from .tree.overlay import signal_name
+from .tree.relations import split_label
 
 #: What `cfg` holds, and a model's config.json.
 _KEPT = ("model", "calibration", "link_calibration")
@@ -110,8 +110,7 @@ class RSTParser(TrainablePipe):
 
     def add_label(self, label: str) -> int:
         """Add a label such as "NS:cause", for training to teach. Returns 0 if it was known."""
-        if not re.fullmatch(r"(NS|SN|NN):.+", label):
-            raise ValueError(f"A label is NS, SN or NN, a colon and a relation, not {label!r}.")
+        split_label(label)  # It refuses any other form.
         before = self.labels
         self._added_labels = distinct([*self._added_labels, label])
         is_new = label.casefold() not in map(str.casefold, before)
@@ -281,13 +280,14 @@ class RSTParser(TrainablePipe):
             (gold, parse, self._tree(source, parse))
             for (_, gold), (source, (parse, *_)) in zip(golds, parsed, strict=True)
         ]
-        doubt = None if force else confidence.doubt(calibration.right_nodes(cases))
+        is_right = calibration.right_nodes(cases)
+        doubt = None if force else confidence.doubt(is_right)
         if doubt and self.cfg["calibration"]:
             logger.warning("The confidence keeps its earlier calibration: %s.", doubt)
             return False
         if doubt:
             logger.warning("The confidence may be off: %s.", doubt)
-        self.cfg["calibration"] = calibration.fit_nodes(cases)
+        self.cfg["calibration"] = calibration.fit_nodes(cases, is_right)
         self.cfg["link_calibration"] = calibration.fit_links(cases, self.labels)
         return True
 

@@ -14,6 +14,7 @@ from .markup.headings import Headings
 from .markup.html import html_to_markdown
 from .tree.blocks import BODY, Block
 from .tree.overlay import Extent
+from .tree.spacing import trimmed
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -105,7 +106,7 @@ class Splitter:
         if not part.strip():
             return []
         if self._size(part.strip()) <= self.max_tokens:
-            return [(end - len(part.lstrip()), start + len(part.rstrip()))]
+            return [trimmed(text, start, end)]
         from .applications.chunks import Chunker
         from .workflows.pipelines import tokenize
 

@@ -54,8 +54,8 @@ class Sentence:
 
 
 def find_sentences(tree: Tree) -> list[Sentence]:
-    edus = tree.edus
-    firsts = _firsts(tree, edus)
+    edus, paragraphs = tree.edus, set(spacing.paragraph_starts(tree.text))
+    firsts = _firsts(tree, edus, paragraphs)
     ranges = [range(*pair) for pair in pairwise([*firsts, len(edus)])]
     number = [n for n, each in enumerate(ranges) for _ in each]
     asides = set[int]()
@@ -76,14 +76,14 @@ def find_sentences(tree: Tree) -> list[Sentence]:
             sentences[-1].needs.add(len(sentences))
         sentences.append(Sentence(each, [n for n in each if n not in asides], is_prose=is_prose))
     _add_needs(tree, sentences, number)
-    _add_lead_ins(tree, sentences, edus)
+    _add_lead_ins(tree, sentences, edus, paragraphs)
     return sentences
 
 
-def _firsts(tree: Tree, edus: list[Node]) -> list[int]:
+def _firsts(tree: Tree, edus: list[Node], paragraph_starts: set[int]) -> list[int]:
     """The EDUs that start sentences. A comma or a colon ends none, whatever the parser says."""
     starts = [edu.start_char for edu in edus]
-    paragraphs = {bisect_left(starts, at) for at in spacing.paragraph_starts(tree.text)}
+    paragraphs = {bisect_left(starts, at) for at in paragraph_starts}
     if tree.sentence_starts:
         found = {bisect_left(starts, at) for at in tree.sentence_starts}
     else:
@@ -146,9 +146,10 @@ def _add_needs(tree: Tree, sentences: list[Sentence], number: list[int]) -> None
         sentence.needs |= {limit_at} - {-1}
 
 
-def _add_lead_ins(tree: Tree, sentences: list[Sentence], edus: list[Node]) -> None:
+def _add_lead_ins(
+    tree: Tree, sentences: list[Sentence], edus: list[Node], paragraphs: set[int]
+) -> None:
     """A colon or a warning title governs what follows it, and "Suppose" its own paragraph."""
-    paragraphs = set(spacing.paragraph_starts(tree.text))
     groups = [block for block in tree._overlay.blocks if block.label in (LIST, QUOTE)]
     end_of = {block.start: block.end for block in reversed(groups)}
     #: The open lead-ins, each with the offset that it reaches at least.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ..tree import spacing
 from ..tree.blocks import BODY, CONTAINERS, HEADING, SECTION, Block
 from ..tree.overlay import Extent
 
@@ -31,8 +32,7 @@ def _without_long_runs(text: str, start: int, end: int) -> Iterator[Extent]:
 
 
 def _trimmed(text: str, block: Block) -> Block | None:
-    content = text[block.start : block.end]
-    start, end = block.end - len(content.lstrip()), block.start + len(content.rstrip())
+    start, end = spacing.trimmed(text, block.start, block.end)
     return block._replace(start=start, end=end) if start < end else None
 
 

@@ -19,9 +19,9 @@ def right_nodes(cases: Sequence[Case]) -> list[bool]:
     return [is_right for gold, _, tree in cases for is_right in rightness(gold, tree)]
 
 
-def fit_nodes(cases: Sequence[Case]) -> list[float]:
+def fit_nodes(cases: Sequence[Case], is_right: Sequence[bool]) -> list[float]:
     rows = [confidence.features(parse) for _, parse, _ in cases]
-    return confidence.fit(np.concatenate(rows), right_nodes(cases))
+    return confidence.fit(np.concatenate(rows), is_right)
 
 
 def fit_links(cases: Sequence[Case], labels: Sequence[str]) -> list[float] | None:

@@ -231,8 +231,7 @@ class Source:
             if name != SPEAKER or is_in_source:
                 kind, _, subtype = name.partition("/")
                 first, last = int(self._extents[start, 0]), int(self._extents[end - 1, 1])
-                words = self.text[first:last]  # A merged token may have space at its ends.
-                extent = last - len(words.lstrip()), first + len(words.rstrip())
+                extent = spacing.trimmed(self.text, first, last)  # A merged token may hold space.
                 signal = Signal.over(self.text, kind, subtype, [extent])
                 ties.append(Tie(starts[split], is_before, signal))
         sure = {starts[split]: confidence for split, confidence in link_confidences.items()}

@@ -26,6 +26,12 @@ def paragraph_starts(text: str, *, line_breaks: int = 2) -> list[int]:
     ]
 
 
+def trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    """Some characters without the space at their ends. Of space alone, start >= end."""
+    content = text[start:end]
+    return end - len(content.lstrip()), start + len(content.rstrip())
+
+
 def word_starts(text: str) -> list[int]:
     return [found.start() for found in re.finditer(rf"(?<!\S)\S|{_UNSPACED}", text)]
 
