@@ -31,6 +31,7 @@ from .parsing.labels import adapt_labels, carry_weights, collect_labels, distinc
 from .parsing.pretrained import SavedModel, choose, find, saved_labels
 from .parsing.prose import ProseSource
 from .parsing.source import Source
+from .training import teaching
 from .training.corpus import NO_TREES, gold_tree
 from .tree import Tree
 from .tree.overlay import signal_name
@@ -254,8 +255,11 @@ class RSTParser(TrainablePipe):
         if not any(trees):
             return losses
         self.load()
-        pairs = zip(examples, trees, strict=True)
-        request = Request([self._source(eg.predicted).project(t, self.labels) for eg, t in pairs])
+        request = Request([])
+        for example, tree in zip(examples, trees, strict=True):
+            request.passages.append(self._source(example.predicted).project(tree, self.labels))
+            if tree and (gold := request.passages[-1].gold):
+                teaching.soften(gold, example.reference, tree, self.labels)
         set_dropout_rate(self.model, drop)
         measured, backprop = self.model.begin_update(request)
         backprop(1 / self.loss_divisor)

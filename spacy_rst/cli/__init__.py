@@ -3,7 +3,7 @@
 import typer
 from spacy.cli import app as spacy_app
 
-from . import chunk, compare, convert, evaluate, models, parse, train, view
+from . import chunk, compare, convert, distill, evaluate, models, parse, train, view
 from .console import Command, plain_errors
 
 app = typer.Typer(help="Parse, draw, convert, train on and score trees.", no_args_is_help=True)
@@ -13,6 +13,7 @@ for command in (
     chunk.chunk,
     convert.convert,
     train.train,
+    distill.distill,
     evaluate.evaluate,
     compare.compare,
     models.download,

@@ -11,24 +11,33 @@ from .console import Encoding, choice
 from .pipeline import GpuId, KeepTokens
 from .treebank import MaxTrain, Relations, RightFirst, SkipInvalid, Text, Unattached, make_loader
 
+Start = Annotated[
+    str, typer.Option(help="Adapt this model: a shipped one's name, or a trained one's folder.")
+]
+Config = Annotated[
+    str, typer.Option(help="A config's file, or a shipped one's name, such as best.")
+]
+Seed = Annotated[int, typer.Option(help="The random seed.")]
+Rate = Annotated[float, typer.Option(min=0, help="The peak learning rate (0: the config's).")]
+Degraded = Annotated[
+    float, typer.Option(min=0, max=1, help="The share of the examples that augmenting degrades.")
+]
+
 
 def train(
     treebank: Annotated[
         Path, typer.Argument(help="A folder of trees, or one with train.spacy and dev.spacy.")
     ],
     output: Annotated[Path, typer.Argument(help="The folder for the pipeline and its scores.")],
-    start: Annotated[
-        str, typer.Option(help="Adapt this model: en, en-fast, xx, or a trained one's folder.")
-    ] = "",
-    config: Annotated[
-        str, typer.Option(help="A config's file, or a shipped one's name, such as best.")
-    ] = "default",
+    start: Start = "",
+    config: Config = "default",
     encoder: Annotated[str, typer.Option(help="A transformer's name on the hub, or folder.")] = "",
     revision: Annotated[str, typer.Option(help="The encoder's commit on the hub.")] = "",
     layers: Annotated[str, typer.Option(help="The encoder's layers to mix, as in 2,4,6,8.")] = "",
     width: Annotated[int, typer.Option(min=0, help="The network's width (0: the config's).")] = 0,
     epochs: Annotated[int, typer.Option(min=0, help="Passes over train (0: the config's).")] = 0,
-    seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
+    rate: Rate = 0.0,
+    seed: Seed = 0,
     lang: Annotated[str, typer.Option(help="The treebank's language.")] = "en",
     augment: Annotated[
         bool, typer.Option("--augment", help="Train on degraded copies and short texts too.")
@@ -36,6 +45,7 @@ def train(
     constructions: Annotated[
         Path | None, typer.Option(help="Augment with this file of short labelled texts as well.")
     ] = None,
+    degraded: Degraded = 0.4,
     keep_tokens: KeepTokens = False,
     relations: Relations = "",
     unattached: Unattached = "keep",
@@ -66,6 +76,8 @@ def train(
         keep_tokens=keep_tokens,
         augment=augment,
         constructions=constructions,
+        degraded=degraded,
+        rate=rate,
     )
     wants_raw = choice(text, ("raw", "tree"), "--text") == "raw"
     loader = make_loader(encoding, relations, unattached, right_first, wants_raw)

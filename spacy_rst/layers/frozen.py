@@ -29,8 +29,12 @@ def build_frozen_transformer(
     window: int = 446,
     context: int = 32,
     adapter_rank: int = 0,
+    add_case: bool = False,
 ) -> Model[list[Doc], list[Floats2d]]:
-    """Its parameters are `mix` and, under their own names, the adapters' matrices."""
+    """Its parameters are `mix`, perhaps `case`, and, under their own names, the adapters' matrices.
+
+    add_case: add a vector for each token's letter case, which an uncased transformer cannot see.
+    """
     if adapter_rank < 0:
         raise ValueError(f"`adapter_rank` must be 0 or more, not {adapter_rank}.")
     transformer = FrozenTransformer(name, revision, layers, window, context, adapter_rank)
@@ -39,7 +43,7 @@ def build_frozen_transformer(
         _forward,
         init=_initialize,
         dims={"nO": None},
-        params={"mix": None},
+        params=dict.fromkeys(["mix", "case"] if add_case else ["mix"]),
         attrs={"transformer": transformer},
     )
 
@@ -67,6 +71,8 @@ def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
     folder, depth = transformer.folder, max(transformer.layers)
     model.set_dim("nO", loading.read_config(folder, depth).hidden_size)
     model.set_param("mix", model.ops.alloc1f(len(transformer.layers)))
+    if "case" in model.param_names:
+        model.set_param("case", _to_thinc(model, 0.3 * torch.randn(3, model.get_dim("nO"))))
     if rank := transformer.adapter_rank:
         for name, matrix in adapters.initial(loading.outline(folder, depth), rank).items():
             model.set_param(name, _to_thinc(model, matrix))
@@ -81,7 +87,7 @@ def token_vectors(
     """
     transformer: FrozenTransformer = model.attrs["transformer"]
     weights = {name: xp2torch(model.get_param(name), is_train) for name in model.param_names}
-    adapted = {name: weight for name, weight in weights.items() if name != "mix"}
+    adapted = {name: weight for name, weight in weights.items() if name not in ("mix", "case")}
     raw_texts = [doc.text for doc in docs]
     spans = [doc.to_array(["IDX", "LENGTH"]).astype(int) for doc in docs]
     if (longest := max(each[:, 1].max(initial=0) for each in spans)) > MAX_PIECES:
@@ -107,6 +113,9 @@ def token_vectors(
             precision = transformer.runtime.precision
             mixed = transformer.encode(list(ids), precision=precision, mix=mix, adapted=adapted)
             outputs = [by_token(n, states) for n, states in enumerate(mixed)]
+        if "case" in weights:
+            table = weights["case"].to(transformer.device)
+            outputs = [rows + table[_cases(doc)] for rows, doc in zip(outputs, docs, strict=True)]
 
     def hand_over() -> None:
         for name, weight in weights.items():
@@ -114,6 +123,13 @@ def token_vectors(
             model.inc_grad(name, _to_thinc(model, weight.grad))
 
     return outputs, hand_over
+
+
+def _cases(doc: Doc) -> list[int]:
+    """0 for "word", 1 for "Word" and 2 for "WORD"."""
+    return [
+        word[0].isupper() + (word[0].isupper() and word.isupper()) for word in (t.text for t in doc)
+    ]
 
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:

@@ -55,6 +55,8 @@ class Gold:
     labels: list[int]
     #: None if the treebank has no signals.
     anchors: list[Anchor] | None = None
+    #: A teacher's probabilities, (nodes, labels). The default pointer learns these if it has them.
+    label_probs: Tensor | None = None
 
 
 class Hypothesis(NamedTuple):

@@ -13,6 +13,18 @@ def gold_labels(golds: Sequence[Gold], device: torch.device) -> Tensor:
     return torch.tensor([n for gold in golds for n in gold.labels], dtype=torch.long, device=device)
 
 
+def label_targets(golds: Sequence[Gold], labels: int, *, smoothing: float) -> tuple[Tensor, Tensor]:
+    """What to learn of each node's label, and of its class. Both are (nodes, labels)."""
+    pairs = []
+    for gold in golds:
+        if gold.label_probs is None:
+            sure = torch.eye(labels)[gold.labels]
+            pairs.append(((1 - smoothing) * sure + smoothing / labels, sure))
+        else:  # The teacher has learned its own smoothing, so it says all there is.
+            pairs.append((gold.label_probs, torch.zeros_like(gold.label_probs)))
+    return torch.cat([label for label, _ in pairs]), torch.cat([sure for _, sure in pairs])
+
+
 def label_hypotheses(
     beams: Sequence[Sequence[Hypothesis]],
     score_labels: Callable[[Spans], Tensor],

@@ -1,6 +1,7 @@
 """Gold trees as spaCy Docs and Examples."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from spacy.language import Language
@@ -83,20 +84,35 @@ def _docs_in(file: Path, vocab: Vocab) -> Iterator[Doc]:
     return (doc for doc in docs if len(doc) and doc[:]._.rst_data is not None)
 
 
+class Varied(Example):
+    """An example for which `spacy-rst.batch_by_documents.v1` draws stand-ins in each epoch."""
+
+    draw: Callable[[], Iterable[Example]]
+
+
 @registry.readers("spacy-rst.Corpus.v1")
 def create_corpus(
     path: Path | None,
     edus_key: str | None = None,
     keep_tokens: bool = False,
     augmenter: Callable[[Language, Example], Iterable[Example]] | None = None,
+    redraw: bool = False,
 ) -> Callable[[Language], Iterable[Example]]:
-    """As `spacy.Corpus.v1`, but it can give the parser the gold EDUs or the corpus's tokens."""
+    """As `spacy.Corpus.v1`, but it can give the parser the gold EDUs or the corpus's tokens.
+
+    spaCy reads a corpus once for all epochs. With `redraw`, the batcher calls the augmenter.
+    """
 
     def read(nlp: Language) -> Iterator[Example]:
         if path is None:
             raise ValueError("A corpus has no path. Pass --paths.train and --paths.dev.")
         for reference in read_docs(Path(path), nlp.vocab):
             example = make_example(nlp, reference, edus_key=edus_key, keep_tokens=keep_tokens)
-            yield from augmenter(nlp, example) if augmenter else [example]
+            if augmenter and redraw:
+                varied = Varied(example.predicted, reference)
+                varied.draw = partial(augmenter, nlp, example)
+                yield varied
+            else:
+                yield from augmenter(nlp, example) if augmenter else [example]
 
     return read

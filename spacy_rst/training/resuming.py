@@ -18,6 +18,7 @@ from thinc.api import Model, Optimizer, get_current_ops
 from ..files import replacing
 from ..layers.optimizing import Key, as_tensor
 from ..layers.shim import NetworkShim
+from .corpus import Varied
 
 
 def epochs_done(path: Path | None) -> int:
@@ -38,7 +39,8 @@ def create_batcher(
 
     def batches(examples: Iterable[Any]) -> Iterator[list[Any]]:
         if next(epochs) >= 0:
-            yield from chain(step_zero, minibatch(examples, size=documents))
+            for batch in chain(step_zero, minibatch(examples, size=documents)):
+                yield [v for eg in batch for v in (eg.draw() if isinstance(eg, Varied) else [eg])]
 
     return batches
 

@@ -41,6 +41,11 @@ class Recipe:
     keep_tokens: bool = False
     augment: bool = False
     constructions: Path | None = None
+    #: The share of the examples that augmenting degrades.
+    degraded: float = 0.4
+    rate: float = 0.0
+    #: Whether the trees are a teacher's, and not people's.
+    is_taught: bool = False
 
     def __post_init__(self) -> None:
         if self.start and (self.encoder or self.revision or self.layers or self.width):
@@ -60,25 +65,27 @@ class Recipe:
             self.overrides[f"{PARSER}.model.width"] = self.width
         if self.encoder or self.revision or self.layers:
             self._choose_encoder()
-        if self.augment or self.constructions:
+        if self.rate:
+            is_schedule = isinstance(self.settings["training"]["optimizer"]["learn_rate"], dict)
+            self.overrides["training.optimizer.learn_rate" + ".rate" * is_schedule] = self.rate
+        self.augment = self.augment or bool(self.constructions)
+        if self.augment:
             self._augment()
 
     def _augment(self) -> None:
-        """A batch grows with the examples, so that an epoch keeps its count of steps."""
-        training = self.settings["training"]
-        if self.keep_tokens or "documents" not in training.get("batcher", {}):
+        if self.keep_tokens or "documents" not in self.settings["training"].get("batcher", {}):
             raise ValueError(
-                "--augment needs one language, and a config that batches by documents."
+                "Augmenting needs the tokenizer's own tokens, and a config that batches by "
+                "documents."
             )
-        documents, path = training["batcher"]["documents"], self.constructions
         self.overrides["corpora.train.augmenter"] = {
             "@augmenters": "spacy-rst.degrade.v1",
-            "short": SHORT_TEXTS,
-            "constructions": path and str(path.absolute()),
+            "level": self.degraded,
+            "short": 1 if self.is_taught else SHORT_TEXTS,
+            "constructions": self.constructions and str(self.constructions.absolute()),
         }
-        self.overrides["training.batcher.documents"] = documents * (1 + SHORT_TEXTS)
-        for path_in_config in _find_all(training, "training", "@misc", "spacy-rst.steps.v1"):
-            self.overrides[f"{path_in_config}.documents"] = documents
+        self.overrides["corpora.train.redraw"] = True
+        self.overrides["corpora.dev.augmenter"] = {"@augmenters": "spacy-rst.degraded_twin.v1"}
 
     def _choose_encoder(self) -> None:
         is_folder = self.encoder and Path(self.encoder).expanduser().is_dir()
@@ -107,7 +114,7 @@ class Recipe:
         """The overrides, with each file that this config has a use for."""
         overrides, training = dict(self.overrides), self.settings["training"]
         overrides |= {f"paths.{s}": str(corpus / f"{s}.spacy") for s in ("train", "dev")}
-        if "cache" in self.settings["paths"]:
+        if "cache" in self.settings["paths"] and not self.is_taught:  # 13 GB for 2 million words.
             overrides["paths.cache"] = str(cache)
         if training.get("logger", {}).get("@loggers") == "spacy-rst.EpochLogger.v1":
             overrides["training.logger.path"] = str(log)

@@ -29,7 +29,7 @@ RESULTS = "model-best model-last corpus log.jsonl test.json test_given_edus.json
 
 
 def train(
-    treebank: Path,
+    treebank: Path | None,
     output: Path,
     recipe: Recipe,
     convert: Callable[[Path], None],
@@ -39,17 +39,18 @@ def train(
     score: bool,
 ) -> None:
     """convert: writes the treebank's splits into a folder, unless it is such a folder already."""
-    output, is_converted = output.absolute(), (treebank / "train.spacy").is_file()
+    output = output.absolute()
+    converted = treebank if treebank and (treebank / "train.spacy").is_file() else None
     with TemporaryDirectory() as scratch:
-        corpus = treebank.absolute() if is_converted else Path(scratch)
-        if not is_converted:
+        corpus = converted.absolute() if converted else Path(scratch)
+        if not converted:
             convert(corpus)
         if not (corpus / "dev.spacy").is_file():
             raise ValueError(f"{treebank} gives no dev document. Training needs two or more trees.")
         run = _Run(corpus, output, recipe, gpu_id)
         with locked(output / "model-best"):
             run.make_room()
-            if not is_converted:
+            if not converted:
                 shutil.rmtree(output / "corpus", ignore_errors=True)
                 run.corpus = shutil.copytree(corpus, output / "corpus")
             run.fit(cache)
@@ -103,7 +104,8 @@ class _Run:
             overrides[f"{PARSER}.pretrained"] = self.start
         spacy_train(self.recipe.config, self.output, use_gpu=self.gpu_id, overrides=overrides)
         _keep_better(self.best_so_far, self.output / "model-best")
-        self._calibrate()
+        if not self.recipe.is_taught:  # A fit to a teacher's trees would make it too sure.
+            self._calibrate()
         self.checkpoint.unlink(missing_ok=True)
         shutil.rmtree(own_cache, ignore_errors=True)
 
@@ -117,7 +119,13 @@ class _Run:
             )
         else:
             settings, dev = device_setting(self.gpu_id), self.corpus / "dev.spacy"
-            calibrate(self.output, dev, settings, keep_tokens=self.recipe.keep_tokens)
+            calibrate(
+                self.output,
+                dev,
+                settings,
+                keep_tokens=self.recipe.keep_tokens,
+                degraded=self.recipe.augment,
+            )
 
     def _scores(self, model: str, split: str, *, gold_edus: bool = False) -> dict[str, Any]:
         nlp, parser = load_pipeline(model, self.recipe.lang, device_setting(self.gpu_id))

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from ...tree.relations import relation_class, split_label
 from ..batch import IMPOSSIBLE, PARAGRAPH, Batch, Gold, Parse, SearchOptions, Spans
 from ..boundaries import Boundaries, BoundaryScorer, Stretches, boundary_loss, read_boundaries
-from ..labelling import gold_labels, label_hypotheses
+from ..labelling import label_hypotheses, label_targets
 from ..layers import BiLSTM, embedding, feed_forward, stack, take
 from ..network import Network
 from .decoder import DecoderLSTM, stepper
@@ -155,10 +155,12 @@ class PointerNetwork(Network):
 
     def label_loss(self, encoded: Encoded, nodes: Spans, golds: Sequence[Gold]) -> Tensor:
         logits = self.score_labels(encoded, nodes)[nodes.mask]
-        targets = gold_labels(golds, logits.device)
-        in_class = logits.log_softmax(1).masked_fill(~self.same_class[targets], MASKED)
-        label_loss = F.cross_entropy(logits, targets, label_smoothing=0.05, reduction="sum")
-        return label_loss - in_class.logsumexp(1).sum() / 2
+        targets, sure = (
+            each.to(logits.device) for each in label_targets(golds, logits.shape[1], smoothing=0.05)
+        )
+        in_class = logits.log_softmax(1).masked_fill(~self.same_class[sure.argmax(1)], MASKED)
+        label_loss = F.cross_entropy(logits, targets, reduction="sum")
+        return label_loss - in_class.logsumexp(1) @ sure.sum(1) / 2
 
     def decode(self, batch: Batch, options: SearchOptions) -> list[list[Parse]]:
         return decode_together([self], batch, options)
