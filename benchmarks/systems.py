@@ -3,21 +3,25 @@
 Usage: python systems.py SYSTEM JOB.json RESULT.json
 """
 
+import itertools
 import json
 import re
+import statistics
 import sys
 import tempfile
 import time
-from collections import defaultdict
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 #: Takes documents, each with its "text" and its gold "edus".
-Parser = Callable[[list[dict[str, Any]]], object]
-SECONDS: dict[str, float] = defaultdict(float)
+Parser = Callable[[list[dict[str, Any]]], Any]
+SECONDS: dict[str, list[float]] = {}
 #: A fast system repeats the job for this long, so that a moment's noise does not set its figure.
-MIN_SECONDS = 30
+MIN_SECONDS = 20
+EDUS = ["The ferry stayed in port", "because the wind rose."]
+SENTENCE = [{"text": " ".join(EDUS), "edus": EDUS}]
 
 
 def bare_pass(job: dict[str, Any]) -> Parser:
@@ -38,26 +42,37 @@ def bare_pass(job: dict[str, Any]) -> Parser:
     return parse
 
 
-def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
+def plain(job: dict[str, Any], model: str = "en", precision: str = "auto") -> Parser:
+    """This runs on the first release too."""
     import spacy
+
+    nlp = spacy.blank("en")
+    settings = {"pretrained": model, "precision": precision, "device": job["device"]}
+    nlp.add_pipe("rst_parser", config=settings)
+    return lambda documents: [d._.rst_tree for d in nlp.pipe(d["text"] for d in documents)]
+
+
+def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
+    from spacy.language import Language
 
     from spacy_rst import Tree
     from spacy_rst.layers import wrapper
     from spacy_rst.layers.transformer import FrozenTransformer
+    from spacy_rst.nn.boundaries import BoundaryScorer
+    from spacy_rst.nn.encoder.transformer import WindowedTransformer
     from spacy_rst.nn.pointer import pointer
     from spacy_rst.nn.signals import SignalHead
     from spacy_rst.parsing import link_confidence
     from spacy_rst.parsing.source import Source
     from spacy_rst.tree.overlay import Overlay
 
-    nlp = spacy.blank("en")
-    settings = {"pretrained": model, "precision": precision, "device": job["device"]}
-    nlp.add_pipe("rst_parser", config=settings)
-    clock(nlp, "make_doc", "tokenising")
+    clock(Language, "make_doc", "tokenising")
     clock(FrozenTransformer, "split", "tokenising")
-    clock(FrozenTransformer, "encode", "transformer")
-    for method in ("read_tokens", "read_stretches", "score_labels"):
+    clock(WindowedTransformer, "_read", "transformer")
+    for method in ("narrow", "read_tokens", "read_stretches", "score_labels"):
         clock(pointer.PointerNetwork, method, "network")
+    clock(BoundaryScorer, "forward", "network")
+    clock(pointer, "StepScorer", "search")
     clock(pointer, "search", "search")
     for owner, name in (
         (wrapper, "_in_tree"),
@@ -69,19 +84,21 @@ def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
         (Tree, "links"),
     ):
         clock(owner, name, "signals and links")
-    return lambda documents: [d._.rst_tree.links() for d in nlp.pipe(d["text"] for d in documents)]
+    parse = plain(job, model, precision)
+    return lambda documents: [tree.links() for tree in parse(documents)]
 
 
 def clock(owner: object, name: str, part: str) -> None:
-    """Add the time that a function takes to `SECONDS[part]`."""
+    """Add the processor time that a function takes, on any thread, to `SECONDS[part]`."""
     function = getattr(owner, name)
 
     def timed(*args: Any, **kwargs: Any) -> Any:
-        start = time.perf_counter()
+        start = time.thread_time()
         result = function(*args, **kwargs)
-        SECONDS[part] += time.perf_counter() - start
+        SECONDS[part].append(time.thread_time() - start)
         return result
 
+    SECONDS[part] = []
     setattr(owner, name, timed)
 
 
@@ -107,9 +124,11 @@ def feng_hirst(job: dict[str, Any]) -> Parser:
 
     parser = DiscourseParser(False, False, False, False, output_dir=tempfile.mkdtemp(dir="."))
 
+    names = map(str, itertools.count())
+
     def parse(documents: list[dict[str, Any]]) -> None:
-        for n, document in enumerate(documents):
-            if parser.parse_from_text(document["text"], f"{n}-of-{len(documents)}") is None:
+        for document in documents:
+            if parser.parse_from_text(document["text"], next(names)) is None:
                 raise RuntimeError("feng-hirst gave no tree.")
 
     return parse
@@ -117,9 +136,11 @@ def feng_hirst(job: dict[str, Any]) -> Parser:
 
 SYSTEMS: dict[str, Callable[[dict[str, Any]], Parser]] = {
     "bare pass": bare_pass,
+    "en, first release": plain,
     "en": lambda job: ours(job, "en"),
     "en, full precision": lambda job: ours(job, "en", "full"),
     "en-fast": lambda job: ours(job, "en-fast"),
+    "en-tiny": lambda job: ours(job, "en-tiny"),
     "dipo": dipo,
     "feng-hirst": feng_hirst,
 }
@@ -136,16 +157,23 @@ def peak_gib(pid: str = "self") -> float:
 def main(system: str, job_file: str, result_file: str) -> None:
     start, job = time.perf_counter(), json.loads(Path(job_file).read_text(encoding="utf-8"))
     parse = SYSTEMS[system](job)
-    edus = ["We left", "because it rained."]
-    parse([{"text": " ".join(edus), "edus": edus}])
-    ready = time.perf_counter()
-    SECONDS.clear()
-    passes, seconds = 0, 0.0
+    parse(SENTENCE)
+    result: dict[str, Any] = {"first": time.perf_counter() - start}
+    Path(f"{result_file}.ready").touch()
+    while len(list(Path().glob("*.ready"))) < job["processes"]:
+        time.sleep(0.05)
+    for times in SECONDS.values():
+        times.clear()
+    passes, seconds, ready, used = 0, 0.0, time.perf_counter(), time.process_time()
     while seconds < MIN_SECONDS:
         parse(job["documents"])
         passes, seconds = passes + 1, time.perf_counter() - ready
-    shares = {part: total / seconds for part, total in SECONDS.items()}
-    result = {"first": ready - start, "pass": seconds / passes, "gib": peak_gib(), "shares": shares}
+    used = time.process_time() - used
+    result |= {"pass": seconds / passes, "gib": peak_gib()}
+    result["shares"] = {part: sum(times) / used for part, times in SECONDS.items()}
+    result["sentence"] = statistics.median(
+        timeit.repeat(lambda: parse(SENTENCE), number=1, repeat=31)
+    )
     Path(result_file).write_text(json.dumps(result), encoding="utf-8")
 
 

@@ -57,7 +57,7 @@ def main(
     nodes = parser.cfg["calibration"]
     parser.calibrate(dev)
     parser.cfg["calibration"] = nodes
-    parser.to_disk(model, half=True)
+    parser.to_disk(model, compact=True)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from thinc.api import Model, Optimizer, get_torch_default_device, set_dropout_ra
 
 from .extensions import set_tree
 from .layers import concurrency, frozen
-from .layers.migration import load_encoder
+from .layers.migration import load_encoder, save_encoder
 from .layers.transformer import Runtime
 from .layers.wrapper import Request, shim_of, signal_shim_of
 from .markup import check_markup, read_markup
@@ -61,13 +61,14 @@ class RSTParser(TrainablePipe):
         max_grad_norm: float = 5.0,
         loss_divisor: float = 130.0,
         markup: str | None = None,
+        threads: int | None = None,
     ) -> None:
         concurrency.guard_forks()
         self.vocab, self.name, self.scorer = vocab, name, scorer
         self.pretrained = pretrained
         self.edus_key, self.blocks_key = edus_key, blocks_key
         self.newline_ends_paragraph, self.markup = newline_ends_paragraph, check_markup(markup)
-        self.search, self.batch_tokens = search, batch_tokens
+        self.search, self.batch_tokens, self.threads = search, batch_tokens, threads
         self.max_grad_norm, self.loss_divisor = max_grad_norm, loss_divisor
         self.runtime = replace(runtime, device=runtime.device or get_torch_default_device())
         self.cfg: dict[str, Any] = dict.fromkeys(_KEPT)
@@ -194,7 +195,10 @@ class RSTParser(TrainablePipe):
                 self.load().check(passage.marks, search)
         device = shim_of(self.model).device.type
         budget = self.batch_tokens or BATCH_TOKENS.get(device, BATCH_TOKENS["cpu"])
-        parses = parse_all(self.model, passages, search, budget)
+        # A GPU, or another library's encoder, stays with the calling thread and its settings.
+        is_ours = device == "cpu" and self.model.get_ref("encoder").name == frozen.NAME
+        threads = (self.threads or torch.get_num_threads()) if is_ours else 0
+        parses = parse_all(self.model, passages, search, budget, threads)
         return [
             (source, [source.settle(parse, self.labels) for parse in found])
             for source, found in zip(sources, parses, strict=True)
@@ -306,7 +310,8 @@ class RSTParser(TrainablePipe):
         listens = any("listener" in node.name for node in encoder.walk())
         if "Listener" in str(config["model"]) and not listens:
             config["model"] = None  # After `replace_listeners`, only the pipeline's config is true.
-        return SavedModel(config, shim.weights(dtype), encoder.to_bytes(), head.weights(dtype))
+        parameters = save_encoder(encoder, half=dtype == torch.int8)
+        return SavedModel(config, shim.weights(dtype), parameters, head.weights(dtype))
 
     @concurrency.loading()
     def _load(self, saved: SavedModel) -> None:
@@ -337,9 +342,18 @@ class RSTParser(TrainablePipe):
         self._load(SavedModel.from_files(srsly.msgpack_loads(bytes_data)))
         return self
 
-    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = (), half: bool = False) -> None:
-        """Write a folder that `pretrained` can name. `half` stores half-precision weights."""
-        self._saved(torch.float16 if half else torch.float32).write(Path(path))
+    def to_disk(
+        self,
+        path: str | Path,
+        *,
+        exclude: Iterable[str] = (),
+        half: bool = False,
+        compact: bool = False,
+    ) -> None:
+        """Write a folder that `pretrained` can name. `half` stores 16 bits, and `compact` 8."""
+        self._saved(torch.int8 if compact else torch.float16 if half else torch.float32).write(
+            Path(path)
+        )
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "RSTParser":
         self._load(SavedModel.read(Path(path)))

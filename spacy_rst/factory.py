@@ -28,6 +28,7 @@ DEFAULT_CONFIG: dict[str, Any] = {
     "precision": "auto",
     "encoder_path": None,
     "batch_tokens": None,
+    "threads": None,
     "max_grad_norm": 5.0,
     "loss_divisor": 130.0,
     "scorer": {"@scorers": "spacy-rst.scorer.v1"},
@@ -68,11 +69,13 @@ def make_rst_parser(
     max_grad_norm: float = 5.0,
     loss_divisor: float = 130.0,
     markup: str | None = None,
+    threads: int | None = None,
 ) -> RSTParser:
     for setting, value, least in (
         ("beam_width", beam_width, 1),
         ("samples", samples, 1),
         ("batch_tokens", batch_tokens, 1),
+        ("threads", threads, 1),
         ("loss_divisor", loss_divisor, 1),
         ("max_grad_norm", max_grad_norm, 0),
     ):
@@ -104,6 +107,7 @@ def make_rst_parser(
         max_grad_norm=max_grad_norm,
         loss_divisor=loss_divisor,
         markup=markup,
+        threads=threads,
     )
 
 

@@ -253,6 +253,13 @@ def test_a_tree_depends_neither_on_its_batch_nor_on_earlier_calls(nlp, texts, tr
     ]
 
 
+@pytest.mark.parametrize("threads", [2, 5])
+def test_a_tree_does_not_depend_on_the_threads(nlp, texts, threads):
+    texts = [*texts, "\n\n".join(3 * texts)]
+    found = pipeline(threads=threads).pipe(texts)
+    assert [doc._.rst_tree for doc in found] == [doc._.rst_tree for doc in nlp.pipe(texts)]
+
+
 def test_four_threads_from_a_cold_start(texts, trees):
     with ThreadPoolExecutor(4) as pool:
         assert [doc._.rst_tree for doc in pool.map(pipeline(), texts * 2)] == trees * 2

@@ -109,3 +109,12 @@ def test_a_later_format_asks_for_an_upgrade(nlp, tmp_path):
     (tmp_path / "config.json").write_text('{"version": 99}')
     with pytest.raises(ValueError, match="Upgrade spacy-rst"):
         spacy.blank("en").add_pipe("rst_parser").from_disk(tmp_path)
+
+
+def test_8_bit_weights_v2(monkeypatch):
+    monkeypatch.chdir(STORED)
+    nlp = spacy.blank("en")
+    nlp.add_pipe("rst_parser", config={"pretrained": "compact-v2", "precision": "full"})
+    assert b":scales" in Path("compact-v2/network.safetensors").read_bytes()
+    for _, expected in spacy_rst.read_jsonl("adapters-v1-trees.jsonl"):
+        assert nlp(expected.text)._.rst_tree == expected

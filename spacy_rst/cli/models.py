@@ -29,6 +29,9 @@ def calibrate(
     pipeline: Trained,
     dev: Annotated[Path, typer.Argument(help="A .spacy file that training did not learn from.")],
     keep_tokens: KeepTokens = False,
+    degraded: Annotated[
+        bool, typer.Option("--degraded", help="Fit to a degraded copy of each text as well.")
+    ] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a fit even with one on doubtful trees.")
     ] = False,
@@ -37,12 +40,22 @@ def calibrate(
     """Fit a trained pipeline's `node.confidence`, and store the fit in it."""
     from ..workflows.calibration import calibrate
 
-    calibrate(pipeline, dev, read_settings(None, device), keep_tokens=keep_tokens, force=force)
+    calibrate(
+        pipeline,
+        dev,
+        read_settings(None, device),
+        keep_tokens=keep_tokens,
+        force=force,
+        degraded=degraded,
+    )
 
 
 def export(
     pipeline: Trained,
     output: Annotated[Path, typer.Argument(help="The folder for the model's files.")],
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Store 8 bits a weight, as the shipped models do.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write a pipeline's parser in half precision, as a folder that `pretrained` can name."""
@@ -50,5 +63,5 @@ def export(
 
     check_free([output / NETWORK], overwrite)
     _, parser = load_pipeline(str(pipeline), "xx", {})
-    parser.to_disk(output, half=True)
+    parser.to_disk(output, half=True, compact=compact)
     say(f"Wrote {output}.")

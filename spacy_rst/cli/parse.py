@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from ..treebanks.loading import read_relation_map
 from ..workflows.jobs import inputs, outputs, worker
 from ..workflows.jobs.cluster import map_on_ray
 from ..workflows.jobs.job import Job
-from ..workflows.pipelines import load_pipeline
+from ..workflows.jobs.processes import map_on_processes
 from ..workflows.reporting import Notes
 from .console import Encoding, Overwrite, choice
 from .pipeline import Device, Lang, Model, Settings, journal_settings, read_settings
@@ -62,7 +63,9 @@ def parse(
     ray: Annotated[
         str | None, typer.Option(help="Run on Ray: 'local', 'auto', or a cluster's address.")
     ] = None,
-    workers: Annotated[int, typer.Option(min=1, help="With --ray, the models that run.")] = 2,
+    workers: Annotated[
+        int, typer.Option(min=0, help="The processes that parse (0: one, or two with --ray).")
+    ] = 0,
 ) -> None:
     """Parse texts. A bad document is reported, the rest go on, and the exit status is 1."""
     notes, config = Notes(), read_settings(settings, device)
@@ -87,15 +90,17 @@ def parse(
         to, titled, make_table(to, heads, links, relations), read_relation_map(relations)
     )
 
-    def make_worker() -> worker.Worker:
-        return worker.Worker(*load_pipeline(model, lang, config), shape)
-
     def parse_all(pending: Iterable[inputs.Record]) -> Iterable[list[worker.Result]]:
         use_gpu = str(config.get("device")).startswith("cuda")
         batches = worker.batches(pending, scale=GPU_SCALE if use_gpu else 1)
+        is_local = not ray and workers > 1
+        own = {"threads": _share_of_threads(workers), **config} if is_local else config
+        make = partial(worker.make_worker, model, lang, own, shape)
         if ray:
-            return map_on_ray(make_worker, batches, address=ray, workers=workers, use_gpu=use_gpu)
-        return map(make_worker(), batches)
+            return map_on_ray(make, batches, address=ray, workers=workers or 2, use_gpu=use_gpu)
+        return (
+            map_on_processes(make, batches, workers=workers) if is_local else map(make(), batches)
+        )
 
     options = {"format": to, "titled": titled, "with_text": with_text, **asdict(shape.table)}
     options["relations"] = (
@@ -107,6 +112,12 @@ def parse(
         job.run(outputs.Folder(output, shape.header, records.files, _suffix(to)))
     else:
         job.run(outputs.File(output, shape.header, records.files) if output else None, shape.header)
+
+
+def _share_of_threads(workers: int) -> int:
+    import torch
+
+    return -(-torch.get_num_threads() // workers)
 
 
 def _suffix(to: str) -> str:

@@ -11,7 +11,7 @@ Model = Annotated[
     typer.Option(
         "--model",
         "-m",
-        help="A shipped model (en, en-fast, xx), an exported one's folder, or a spaCy pipeline.",
+        help="A shipped model such as en-fast, an exported one's folder, or a spaCy pipeline.",
     ),
 ]
 Lang = Annotated[str, typer.Option(help="The text's language, unless --model is a pipeline.")]
@@ -52,7 +52,9 @@ def journal_settings(
         "model": model,
         "lang": lang,
         "set": {
-            key: value for key, value in config.items() if key not in ("device", "batch_tokens")
+            key: value
+            for key, value in config.items()
+            if key not in ("device", "batch_tokens", "threads")
         },
         "weights": fingerprint(model, lang) if with_weights else None,
     }

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 from spacy.tokens import Doc
 from thinc.api import Model, torch2xp, xp2torch
@@ -86,7 +87,7 @@ def token_vectors(
     After PyTorch's backward pass, the callback hands the parameters' gradients to Thinc.
     """
     transformer: FrozenTransformer = model.attrs["transformer"]
-    weights = {name: xp2torch(model.get_param(name), is_train) for name in model.param_names}
+    weights = {name: _to_torch(model.get_param(name), is_train) for name in model.param_names}
     adapted = {name: weight for name, weight in weights.items() if name not in ("mix", "case")}
     raw_texts = [doc.text for doc in docs]
     spans = [doc.to_array(["IDX", "LENGTH"]).astype(int) for doc in docs]
@@ -142,6 +143,12 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats
         return []
 
     return [_to_thinc(model, rows) for rows in outputs], backprop
+
+
+def _to_torch(array: Any, is_train: bool) -> Tensor:
+    """Thinc's way is slow for NumPy, and the adapters have a hundred arrays."""
+    tensor = torch.from_numpy(array) if isinstance(array, np.ndarray) else xp2torch(array)
+    return tensor.requires_grad_(is_train)
 
 
 def _to_thinc(model: Model, tensor: Tensor) -> Any:

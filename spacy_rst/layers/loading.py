@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..nn.encoder import adapters, int8
+from ..nn.encoder import adapters, graph, int8
 from ..nn.encoder.adapters import Adapters
 from ..nn.encoder.transformer import WindowedTransformer
 
@@ -25,10 +25,18 @@ def load_tokenizer(folder: Path) -> Any:
     return tokenizer
 
 
-def fastest_precision(device: torch.device) -> str:
-    if device.type == "cuda":
-        return "half"
-    return "int8" if device.type == "cpu" and int8.is_supported() else "full"
+def fastest_precision(folder: Path, device: torch.device, *, is_train: bool) -> str:
+    """8-bit integers are "graph" in ONNX Runtime, and "int8" in PyTorch."""
+    if device.type != "cpu":
+        return "half" if device.type == "cuda" else "full"
+    if not is_train and _is_bert(folder):
+        return "graph"
+    return "int8" if int8.is_supported() else "full"
+
+
+@functools.cache
+def _is_bert(folder: Path) -> bool:
+    return graph.covers(read_config(folder))
 
 
 def load_merged(
@@ -38,7 +46,11 @@ def load_merged(
     model = _read_layers(folder, depth)
     if rank:
         adapters.check(model, adapted, rank)
-        adapters.merge(model, adapted)
+    if precision == "graph":
+        # The weights are mapped from their file. A new map lets go of what the layers have read.
+        embeddings, weight_of = _read_layers(folder, 1).embeddings, adapters.merger(model, adapted)
+        return _windowed(folder, graph.Graph(embeddings, model.encoder.layer, weight_of))
+    adapters.merge(model, adapted)
     if precision == "int8":
         int8.quantize(model)
     dtype = torch.float16 if precision == "half" else torch.float32
@@ -76,7 +88,7 @@ def outline(folder: Path, depth: int) -> torch.nn.Module:
         return AutoModel.from_config(read_config(folder, depth))
 
 
-def _read_layers(folder: Path, depth: int) -> torch.nn.Module:
+def _read_layers(folder: Path, depth: int) -> Any:
     from transformers import AutoModel
 
     with _quiet(), torch.random.fork_rng(devices=[]):
@@ -90,7 +102,7 @@ def _read_layers(folder: Path, depth: int) -> torch.nn.Module:
         )
 
 
-def _windowed(folder: Path, model: torch.nn.Module) -> WindowedTransformer:
+def _windowed(folder: Path, model: torch.nn.Module | graph.Graph) -> WindowedTransformer:
     tokenizer = load_tokenizer(folder)
     return WindowedTransformer(
         model,

@@ -1,4 +1,4 @@
-"""Reading an encoder's saved parameters, of any format version."""
+"""An encoder's parameters as bytes, and reading those of any format version."""
 
 import warnings
 from math import prod
@@ -14,11 +14,22 @@ from . import frozen, loading
 from .transformer import FrozenTransformer
 
 
+def save_encoder(encoder: Model, *, half: bool) -> bytes:
+    """half: store a frozen transformer's adapters in half precision."""
+    if not (half and encoder.name == frozen.NAME):
+        return encoder.to_bytes()
+    saved = srsly.msgpack_loads(encoder.to_bytes())
+    saved["params"] = [{n: p.astype(np.float16) for n, p in saved["params"][0].items()}]
+    return srsly.msgpack_dumps(saved)
+
+
 def load_encoder(encoder: Model, content: bytes) -> None:
     saved = srsly.msgpack_loads(content)
     for node, params in zip(encoder.walk(), saved["params"], strict=False):
         if node.name == frozen.NAME and "adapters" in params:
             params.update(_name_adapters(node.attrs["transformer"], params.pop("adapters")))
+        if node.name == frozen.NAME:
+            params.update({n: p.astype(np.float32) for n, p in params.items() if p is not None})
     encoder.from_dict(saved)
 
 

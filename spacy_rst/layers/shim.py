@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
-import safetensors.torch
 import srsly
 import torch
 from thinc.api import Optimizer, PyTorchShim, Shim, get_torch_default_device
 
 from . import optimizing
+from .packing import pack, unpack
 
 Module = TypeVar("Module", bound=torch.nn.Module)
 #: Takes the width of a token vector, and the labels.
@@ -54,7 +54,7 @@ class NetworkShim(PyTorchShim, Generic[Module]):
     def build(self, inputs: int, labels: Sequence[str], weights: bytes | None = None) -> Module:
         network = self._build(inputs, labels)
         if weights is not None:
-            network.load_state_dict(safetensors.torch.load(weights))
+            network.load_state_dict(unpack(weights))
         # This takes a new id, since an optimizer's moments for the old weights would not fit.
         Shim.__init__(self, network.to(self._device).eval())
         self.cfg = {"inputs": inputs, "labels": list(labels)}
@@ -66,13 +66,13 @@ class NetworkShim(PyTorchShim, Generic[Module]):
         self._learner = None
 
     def weights(self, dtype: torch.dtype = torch.float32) -> bytes:
-        return _weights(self._model, dtype) if self._model else b""
+        return pack(self._model.state_dict(), dtype) if self._model else b""
 
     def save_learner(self) -> tuple[bytes, int]:
-        return _weights(self.learner, torch.float32), self._updates
+        return pack(self.learner.state_dict(), torch.float32), self._updates
 
     def load_learner(self, weights: bytes, updates: int) -> None:
-        self.learner.load_state_dict(safetensors.torch.load(weights))
+        self.learner.load_state_dict(unpack(weights))
         self._updates = updates
 
     def move(self, device: torch.device) -> None:
@@ -120,8 +120,3 @@ class NetworkShim(PyTorchShim, Generic[Module]):
         if saved := srsly.msgpack_loads(bytes_data):
             self.build(**saved)
         return self
-
-
-def _weights(network: torch.nn.Module, dtype: torch.dtype) -> bytes:
-    state = network.state_dict()
-    return safetensors.torch.save({k: v.to("cpu", dtype, copy=True) for k, v in state.items()})

@@ -112,9 +112,13 @@ class FrozenTransformer:
         adapted: Adapters | None = None,
     ) -> list[Tensor]:
         """The adapters are merged into the weights, unless they need a gradient."""
-        precision = loading.fastest_precision(self.device) if precision == "auto" else precision
-        settings, adapted = (self.folder, max(self.layers), self.device, precision), adapted or {}
-        if any(matrix.requires_grad for matrix in adapted.values()):
+        adapted = adapted or {}
+        is_train = any(matrix.requires_grad for matrix in adapted.values())
+        if precision == "auto":
+            with concurrency.loading():
+                precision = loading.fastest_precision(self.folder, self.device, is_train=is_train)
+        settings = (self.folder, max(self.layers), self.device, precision)
+        if is_train:
             transformer = self._load_trainable(settings, adapted)
             adapters.attach(transformer.model, {n: m.to(self.device) for n, m in adapted.items()})
         else:

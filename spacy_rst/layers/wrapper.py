@@ -112,13 +112,14 @@ def _padded(texts: list[tuple[Tensor, Passage]]) -> Batch:
 
 def _decode(model: Model, batch: Batch, search: SearchOptions) -> list[list[Parse]]:
     shim, head = shim_of(model), signal_shim_of(model).network
+    words = list(head.project(batch.vectors)) if head else []
     found = shim._model.decode(batch, search)
     if search.sampling:
         found = [[consensus(samples)] for samples in found]
-    for vectors, parses in zip(batch.vectors, found, strict=True):
+    for n, parses in enumerate(found):
         for parse in parses:
             if head and parse.splits:
-                parse.anchors = head.decode(*_in_tree(vectors, parse, shim.cfg["labels"]))
+                parse.anchors = head.decode(*_in_tree(words[n], parse, shim.cfg["labels"]))
     return found
 
 

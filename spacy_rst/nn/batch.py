@@ -106,6 +106,10 @@ class Batch:
     edus: Tensor
     block_depths: Tensor
 
+    def spend_vectors(self) -> None:
+        """Let them go once a network has read them: they are most of a long text's memory."""
+        self.vectors = self.vectors.new_empty(0)
+
     @classmethod
     def pad(cls, vectors: Sequence[Tensor], marks: Sequence[Marks]) -> "Batch":
         device = vectors[0].device
@@ -121,7 +125,9 @@ class Batch:
             return torch.tensor(values, device=device)[:, None]
 
         return cls(
-            vectors=pad_sequence(list(vectors), batch_first=True),
+            vectors=vectors[0][None]
+            if len(vectors) == 1
+            else pad_sequence(list(vectors), batch_first=True),
             lengths=column([len(rows) for rows in vectors])[:, 0],
             kinds=padded([each.kinds for each in marks]),
             has_sentences=column([each.has_sentences for each in marks]),

@@ -1,12 +1,15 @@
 """Small layers that the networks share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-#: cuDNN refuses a longer sequence.
-MAX_LSTM_STEPS = 65_535
+#: A long text goes in parts, which bounds the kernel's memory. cuDNN refuses over 65,535 steps.
+MAX_LSTM_STEPS = 8192
+#: For so few steps, a CPU's kernel spends more time on repacking the weights than on the work.
+FEW_LSTM_STEPS = 8
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
@@ -20,28 +23,6 @@ def take(rows: Tensor, index: Tensor) -> Tensor:
 def stack(tensors: Sequence[Tensor]) -> Tensor:
     """`torch.stack`, which spares a lone tensor the copy."""
     return tensors[0][None] if len(tensors) == 1 else torch.stack(list(tensors))
-
-
-class StackedLinear(nn.Module):
-    """Several heads' linear layers in one product. Inputs and outputs are (heads, ..., width)."""
-
-    def __init__(self, weights: Sequence[Tensor], biases: Sequence[Tensor]) -> None:
-        super().__init__()
-        self.weights, self.biases = stack(weights).mT, stack(biases)[:, None]
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs = torch.baddbmm(self.biases, inputs.flatten(1, -2), self.weights)
-        return outputs.view(*inputs.shape[:-1], -1)
-
-
-def stack_layers(layers: Sequence[nn.Module]) -> nn.Module:
-    """One layer that does the work of several heads' linear or `feed_forward` layers."""
-    if isinstance(layers[0], nn.Sequential):
-        parts = zip(*(layer.children() for layer in layers), strict=True)
-        return nn.Sequential(*map(stack_layers, parts))
-    if linears := [layer for layer in layers if isinstance(layer, nn.Linear)]:
-        return StackedLinear([each.weight for each in linears], [each.bias for each in linears])
-    return layers[0]
 
 
 def feed_forward(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
@@ -77,9 +58,16 @@ class BiLSTM(nn.Module):
         return rows
 
 
-def run_lstm(lstm: nn.Module, rows: Tensor) -> Tensor:
+def run_lstm(lstm: Any, rows: Tensor) -> Tensor:
     """A one-way LSTM's states over rows, (texts, n, inputs), of any length."""
-    state, outputs = None, []
+    state: Any = None
+    outputs = []
+    if rows.shape[1] <= FEW_LSTM_STEPS and rows.is_cpu and not lstm.training:
+        state = [rows.new_zeros((len(rows), lstm.hidden_size))] * 2
+        for row in rows.unbind(1):
+            state = torch.lstm_cell(row, state, *lstm.all_weights[0])
+            outputs.append(state[0])
+        return torch.stack(outputs, dim=1)
     for part in rows.split(MAX_LSTM_STEPS, dim=1):
         output, state = lstm(part, state)
         outputs.append(output)

@@ -1,7 +1,7 @@
 """The signal head: which tokens signal a relation, and which node of the tree is theirs."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import torch
@@ -35,8 +35,8 @@ HIDDEN_LABELS = 0.3
 #: How sure the head must be that a token is a signal.
 THRESHOLD = 0.5
 MASKED = -1e4
-#: A long text goes in slices of so many tokens, to bound the memory of the pairs.
-SLICE = 4096
+#: A long text goes in slices of so many tokens, so that the pairs stay in the cache.
+SLICE = 1024
 
 #: Row 0 stands for any other relation, so a head fits every parser's labels.
 _RELATIONS = {name: n for n, name in enumerate(GUM_RELATIONS, 1)}
@@ -99,10 +99,10 @@ class SignalHead(nn.Module):
         self.goes_on = nn.Linear(WIDTH, len(names))
         self.tag.bias.data.fill_(-5.0)
 
-    def forward(self, vectors: Tensor, above: Ancestors) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits: that a token is a signal, and that it continues the one before it, both
-        (tokens, names), and of its node, (tokens, names, REACH)."""
-        states = self.project(vectors.detach()) + self.places(above.places)
+    def forward(self, words: Tensor, above: Ancestors) -> tuple[Tensor, Tensor, Tensor]:
+        """From the output of `project` to logits: that a token is a signal, and that it continues
+        the one before it, both (tokens, names), and of its node, (tokens, names, REACH)."""
+        states = words + self.places(above.places)
         for layer in self.context:
             states = states + self.dropout(F.gelu(layer(states.T).T))
         parts = zip(self.query(states).split(SLICE), above.features.split(SLICE), strict=True)
@@ -111,11 +111,12 @@ class SignalHead(nn.Module):
         return self.tag(states) + ties.logsumexp(2), self.goes_on(states), ties
 
     def _ties(self, queries: Tensor, features: Tensor) -> Tensor:
-        columns = list(features.unbind(2))
         if self.training:
-            is_shown = torch.rand(len(queries), 1, device=queries.device) > HIDDEN_LABELS
-            columns[0] = columns[0] * is_shown
-        nodes = sum(table(column) for table, column in zip(self.node, columns, strict=True))
+            features = features.clone()
+            features[..., 0] *= torch.rand(len(queries), 1, device=queries.device) > HIDDEN_LABELS
+        rows = (features + features.new_tensor([0, *accumulate(_SIZES[:-1])])).flatten(0, 1)
+        table = torch.cat(list(self.node.parameters()))
+        nodes = F.embedding_bag(rows, table, mode="sum").unflatten(0, (-1, REACH))
         return self.tie(F.gelu(queries[:, None] + nodes)).mT
 
     def loss(self, vectors: Tensor, above: Ancestors, anchors: Sequence[Anchor]) -> Tensor:
@@ -125,7 +126,7 @@ class SignalHead(nn.Module):
             splits[start:end, self.names.index(name)] = split
             is_later[start + 1 : end, self.names.index(name)] = 1
         splits, is_later = splits.to(vectors.device), is_later.to(vectors.device)
-        tags, goes_on, ties = self(vectors, above)
+        tags, goes_on, ties = self(self.project(vectors.detach()), above)
         is_signal = splits > 0
         is_its_node = (splits[..., None] == above.splits[:, None]) & is_signal[..., None]
         binary = F.binary_cross_entropy_with_logits
@@ -135,9 +136,9 @@ class SignalHead(nn.Module):
             - ties.log_softmax(2)[is_its_node].sum()
         )
 
-    def decode(self, vectors: Tensor, above: Ancestors) -> list[Anchor]:
-        """A signal of several tokens takes the node of its first."""
-        tags, goes_on, ties = self(vectors, above)
+    def decode(self, words: Tensor, above: Ancestors) -> list[Anchor]:
+        """words: the output of `project`. A signal of several tokens takes its first one's node."""
+        tags, goes_on, ties = self(words, above)
         kinds, tokens = (tags.sigmoid() > THRESHOLD).T.nonzero().unbind(1)
         splits = above.splits[tokens, ties[tokens, kinds].argmax(1)]
         is_later = (goes_on[tokens, kinds] > 0) & (above.places[tokens] >= 4)

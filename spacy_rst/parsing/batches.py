@@ -7,39 +7,57 @@ from thinc.api import Model
 
 from ..layers.wrapper import Passage, Request
 from ..nn.batch import Parse, SearchOptions
+from ..nn.threads import run, spread
 
 #: The most tokens, padding included, that are parsed in step, by the type of device.
 BATCH_TOKENS = {"cpu": 16_000, "cuda": 200_000}
+#: The most batches that are parsed at once, and the fewest tokens that are worth one. A search
+#: holds Python's lock for much of its time, so further threads help with the windows instead.
+LANES, LANE_TOKENS = 4, 200
 
 
 def parse_all(
-    model: Model, passages: Sequence[Passage], search: SearchOptions, budget: int
+    model: Model, passages: Sequence[Passage], search: SearchOptions, budget: int, threads: int = 0
 ) -> list[list[Parse]]:
-    """Each passage's parses. A batch that runs out of memory is halved."""
+    """Each passage's parses, on so many threads, or with 0 on this one as it is set up."""
+    lengths = [len(passage.rows) for passage in passages]
+    lanes = max(1, min(threads, LANES, sum(lengths) // LANE_TOKENS))
     parses: list[list[Parse]] = [[] for _ in passages]
-    waiting = list(_batches([len(passage.rows) for passage in passages], budget))[::-1]
-    while waiting:
-        batch = waiting.pop()
+    waiting = list(_batches(lengths, budget // lanes, lanes))
+
+    def parse(batch: list[int]) -> None:
+        """A batch that runs out of memory is halved."""
         try:
             found = model.predict(Request([passages[n] for n in batch], search))
         except (MemoryError, torch.OutOfMemoryError):
             if len(batch) == 1:
                 raise
-            waiting += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
-            continue
-        for n, best in zip(batch, found, strict=True):
+            found = None  # The error has to go first, with the memory that it holds.
+        if found is None:
+            parse(batch[: len(batch) // 2])
+            parse(batch[len(batch) // 2 :])
+        for n, best in zip(batch, found or [], strict=False):
             parses[n] = best
+
+    def work() -> None:
+        while waiting and lengths[waiting[-1][0]] > budget:  # Such a text has the memory to itself.
+            parse(waiting.pop())
+        batches = waiting[::-1]
+        spread(lambda own: list(map(parse, own)), [batches[n::lanes] for n in range(lanes)])
+
+    run(work, threads) if threads else work()
     return parses
 
 
-def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def _batches(lengths: Sequence[int], budget: int, lanes: int) -> Iterator[list[int]]:
     """The indices of the texts that have tokens, in groups that stay within the budget."""
-    batch: list[int] = []
+    batch, size, share = list[int](), 0, sum(lengths) / lanes
     for n in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[n] > budget:
+        if batch and ((len(batch) + 1) * lengths[n] > budget or size + lengths[n] / 2 > share):
             yield batch
-            batch = []
+            batch, size = [], 0
         if lengths[n]:
             batch.append(n)
+            size += lengths[n]
     if batch:
         yield batch

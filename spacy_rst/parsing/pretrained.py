@@ -13,7 +13,7 @@ import srsly
 
 from ..files import replacing
 
-#: Format 2 names each adapter. `layers.migration` reads those of format 1.
+#: Format 2 names each adapter, and may hold 8-bit weights. `layers.migration` reads format 1.
 VERSION = 2
 SHIPPED = Path(__file__).parent.parent / "models"
 CONFIG, NETWORK, ENCODER = "config.json", "network.safetensors", "encoder.msgpack"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from .relations import UNATTACHED, join_label, relation_class, rstdt_class, split_label
 from .tree import Tree
@@ -22,7 +23,11 @@ def relation_map(mapping: str | Mapping[str, str]) -> RelationMap:
     ):
         raise ValueError('a relation map has old and new names, such as {"reason": "cause"}.')
     folded = {old.strip().casefold(): new.strip() for old, new in mapping.items()}
-    return lambda relation: folded.get(relation.casefold(), relation)
+    return partial(_look_up, folded)  # It has to pickle, for worker processes.
+
+
+def _look_up(folded: dict[str, str], relation: str) -> str:
+    return folded.get(relation.casefold(), relation)
 
 
 def rename(tree: Tree, name_of: RelationMap) -> Tree:

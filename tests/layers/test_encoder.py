@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -42,7 +45,7 @@ def test_a_literal_special_token_is_text(tiny_encoder):
     assert len(frozen(tiny_encoder).split("<s>")[0]) == 3
 
 
-@pytest.mark.parametrize("precision", [pytest.param("int8", marks=needs_int8), "half"])
+@pytest.mark.parametrize("precision", [pytest.param("int8", marks=needs_int8), "graph", "half"])
 def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision):
     encoder = frozen(tiny_encoder)
     ids, other = encoder.split(TEXT)[0], encoder.split(TEXT.upper())[0]
@@ -50,7 +53,7 @@ def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision)
     (alone,) = encoder.encode([ids], precision=precision, mix=None)
     assert 0 < (alone - full).abs().max() < 0.05
     together = encoder.encode([other, ids], precision=precision, mix=None)[1]
-    assert torch.allclose(alone, together, atol=1e-6 if precision == "int8" else 0.01)
+    assert torch.allclose(alone, together, atol=0.01 if precision == "half" else 1e-6)
 
 
 def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
@@ -61,6 +64,8 @@ def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(ti
     (merged,) = encoder.encode([ids], precision="full", mix=None, adapted=weights)
     (plain,) = frozen(tiny_encoder).encode([ids], precision="full", mix=None)
     assert (merged - plain).abs().max() > 0.1
+    (graphed,) = encoder.encode([ids], precision="graph", mix=None, adapted=weights)
+    assert (graphed - merged).norm() < (plain - merged).norm() / 10
     target = torch.randn(merged.shape, generator=generator)
 
     def train(precision):
@@ -124,10 +129,13 @@ def test_the_default_layers_follow_the_encoders_depth(tiny_encoder, monkeypatch,
 
 @needs_int8
 @pytest.mark.parametrize("prepack", [None, lambda weight, shape: 1 / weight.absent])
-def test_8_bit_operations_that_fail_give_way_to_full_precision(monkeypatch, capsys, prepack):
+def test_8_bit_operations_that_fail_give_way_to_full_precision(
+    tiny_encoder, monkeypatch, capsys, prepack
+):
     monkeypatch.setattr(torch.ops.onednn, "qlinear_prepack", prepack)
     monkeypatch.setattr(int8, "is_supported", int8.is_supported.__wrapped__)
-    assert loading.fastest_precision(torch.device("cpu")) == "full"
+    assert loading.fastest_precision(tiny_encoder, torch.device("cpu"), is_train=False) == "graph"
+    assert loading.fastest_precision(tiny_encoder, torch.device("cpu"), is_train=True) == "full"
     assert "runs in full precision" in capsys.readouterr().err
 
 
@@ -138,3 +146,51 @@ def test_the_limit_counts_word_pieces(nlp, monkeypatch):
     monkeypatch.setattr("spacy_rst.layers.transformer.MAX_PIECES", 10)
     with pytest.raises(ValueError, match="word pieces, and the encoder reads up to 10"):
         nlp("xqzj" * 10)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "has_graph"),
+    [
+        ("bert", {}, True),
+        ("xlm-roberta", {}, True),
+        ("bert", {"hidden_act": "relu"}, False),
+        ("electra", {"embedding_size": 16}, False),
+    ],
+)
+def test_the_graph_takes_only_what_it_covers(tiny_encoder, tmp_path, kind, settings, has_graph):
+    from transformers import AutoConfig, AutoModel
+
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, num_hidden_layers=2, vocab_size=300, **sizes, **settings)
+    torch.manual_seed(0)
+    config.initializer_range = 0.2  # So that the layers matter.
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    loading.load_tokenizer(tiny_encoder).save_pretrained(tmp_path)
+    encoder = frozen(tmp_path, chosen_layers=[0, 2])
+    ids = encoder.split(TEXT)[0]
+    full, auto = (encoder.encode([ids], precision=p, mix=None)[0] for p in ("full", "auto"))
+    assert (encoder._merged.settings[-1] == "graph") == has_graph
+    assert (full - auto).norm() < 0.05 * full.norm() < (full[:, 0] - full[:, 1]).norm()
+
+
+def test_onnx_runtime_keeps_no_id_of_the_machine(tiny_encoder, tmp_path):
+    code = (
+        "import sys, torch, pathlib; from spacy_rst.layers.loading import load_merged;"
+        "load_merged(pathlib.Path(sys.argv[1]), 1, torch.device('cpu'), 'graph', {}, 0);"
+        "import os; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    )
+    env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", code, tiny_encoder], env=env, check=True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_case_reaches_the_vectors_and_learns(tiny_encoder):
+    from spacy_rst.layers.frozen import build_frozen_transformer
+
+    plain, cased = (build_frozen_transformer(str(tiny_encoder), add_case=c) for c in (False, True))
+    docs = [spacy.blank("en")("We saw NASA 42")]
+    (vectors,), backprop = cased.initialize().begin_update(docs)
+    added = vectors - plain.initialize().predict(docs)[0]
+    assert added == pytest.approx(cased.get_param("case")[[1, 0, 2, 0]], abs=1e-4)
+    backprop([0 * vectors + 1])
+    assert cased.get_grad("case")[:, 0].tolist() == [2, 1, 1]

@@ -108,8 +108,8 @@ def test_stepping_follows_each_hypothesis_as_training_reads_it(heads, layers):
     decoders = [DecoderLSTM(5, 4, layers=layers) for _ in range(heads)]
     first, second = random_scores(0, 2, heads, 2, 3, 5)
     advance, parents = stepper(decoders, 2, 3), torch.tensor([[2, 0, 0], [1, 2, 1]])
-    advance(first, parents)
-    states = advance(second, parents)
+    advance(parents, first)
+    states = advance(parents, second)
     paths = torch.stack([first[:, [[0], [1]], parents], second], dim=3).flatten(1, 2)
     for decoder, path, found in zip(decoders, paths, states, strict=True):
         assert torch.allclose(found.flatten(0, 1), decoder(path)[0][:, -1], atol=1e-6)
@@ -124,17 +124,26 @@ def test_heads_that_score_together_give_the_mean_of_their_own_scores():
         read_boundaries(random_scores(1, 2, 8, 3), batch),
         Stretches(batch.inner, batch),
     )
-    encoded = [head.read_stretches(head.read_tokens(batch), units, boundaries) for head in heads]
+    encoded = [
+        head.read_stretches(head.read_tokens(head.narrow(batch), batch.lengths), units, boundaries)
+        for head in heads
+    ]
     starts, ends = torch.tensor([[0, 2], [0, 1]]), torch.tensor([[7, 6], [4, 3]])
 
-    def scores(chosen):
-        scorer = StepScorer(heads[chosen], encoded[chosen])
-        splits, close = scorer.score(scorer.span_input(starts, ends), starts, ends, slice(1, 8))
-        return torch.cat([splits, close[..., None]], dim=2)
+    def decode(inputs):
+        return torch.stack([head.decoder(own)[0] for head, own in zip(heads, inputs, strict=True)])
 
-    alone = torch.stack([scores(slice(n, n + 1)) for n in range(3)])
+    def joined(splits, close):
+        """Outside its span, a score means nothing."""
+        inside = (torch.arange(8) > starts[..., None]) & (torch.arange(8) < ends[..., None])
+        return torch.cat([splits[inside], close.flatten()])
+
+    pairs = zip(heads, encoded, strict=True)
+    alone = torch.stack([joined(*head.score_steps(own, starts, ends)) for head, own in pairs])
+    with torch.no_grad():
+        together = joined(*StepScorer(heads, encoded).score(decode, starts, ends, slice(0, 8)))
     assert alone.std(0).min() > 1e-3
-    assert torch.allclose(scores(slice(0, 3)), alone.mean(0), atol=1e-5)
+    assert torch.allclose(together, alone.mean(0), atol=1e-5)
 
 
 def test_samples_follow_the_pointers_probabilities():

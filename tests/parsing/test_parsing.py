@@ -26,7 +26,7 @@ def test_a_batch_that_runs_out_of_memory_is_halved():
 
     assert parse([5, 2, 0, 4, 3], 100) == [[5], [2], [], [4], [3]] and sizes == [4, 2, 2]
     sizes.clear()
-    assert parse([5, 5, 5], 10) == [[5]] * 3 and sizes == [2, 1]
+    assert parse([5, 5, 5], 10) == [[5]] * 3 and sizes == [1, 2]
     with pytest.raises(torch.OutOfMemoryError):
         parse([1, 11], 100)
 

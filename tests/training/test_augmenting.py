@@ -6,12 +6,15 @@ import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.training.loop import create_train_batches
 from tiny import examples_of
 from trees import TREEBANK, build, shape, trees
 
-from spacy_rst.training.augmenting import create_augmenter
+from spacy_rst.training.augmenting import create_augmenter, twins
 from spacy_rst.training.constructions import read_constructions, spliced
+from spacy_rst.training.corpus import create_corpus
 from spacy_rst.training.degrading import FORMS, as_transcript, with_speakers
+from spacy_rst.training.resuming import create_batcher
 from spacy_rst.tree.relations import GUM_RELATIONS
 
 CONSTRUCTIONS = Path(__file__).parent.parent.parent / "assets/constructions.txt"
@@ -62,3 +65,22 @@ def test_augmenting_keeps_the_epochs_and_caches_no_copy(rst, here, tiny_treebank
     log = [json.loads(line) for line in Path("out/log.jsonl").read_text().splitlines()]
     assert [row["epoch"] for row in log] == [0, 1, 2, 3]
     assert len(list(Path("cache").iterdir())) == len(TREEBANK)
+
+
+def test_each_epoch_gets_new_copies_though_spacy_reads_the_corpus_once(tiny_corpus):
+    corpus = create_corpus(
+        tiny_corpus / "train.spacy", augmenter=create_augmenter(1, 3), redraw=True
+    )
+    batches = create_train_batches(spacy.blank("en"), corpus, create_batcher(1), max_epochs=2)
+    epochs = [[], []]
+    for epoch, batch in batches:
+        epochs[epoch] += [example.text for example in batch]
+    assert len(epochs[0]) == len(epochs[1]) == 4 * len(TREEBANK)
+    assert sorted(epochs[0]) != sorted(epochs[1])
+
+
+def test_devs_degraded_twins_stay_the_same():
+    nlp = spacy.blank("en")
+    examples = examples_of(nlp, TREEBANK.values())
+    first, second = ([t.text for eg in examples for t in twins(nlp, eg)] for _ in range(2))
+    assert first == second and first[::2] == [eg.text for eg in examples] != first[1::2]

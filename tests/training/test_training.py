@@ -44,7 +44,7 @@ def test_a_tiny_corpus_is_overfitted_saved_and_reloaded(
     assert nlp.evaluate(examples)["rst_full_f"] == 1
 
 
-CONFIGS = """default best pointer_paper pointer_paper_edus chart chart_complete shift_reduce
+CONFIGS = """default best tiny pointer_paper pointer_paper_edus chart chart_complete shift_reduce
 transformer"""
 
 

@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import os
+import pickle
 import random
 import shutil
 import signal
@@ -13,12 +14,14 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import fatal
 import pytest
 import spacy
 from trees import HARVEST, build
 
 import spacy_rst
-from spacy_rst.workflows.jobs import cluster, worker
+from spacy_rst.treebanks.loading import read_relation_map
+from spacy_rst.workflows.jobs import processes, worker
 from spacy_rst.workflows.jobs.inputs import Record
 from spacy_rst.workflows.pipelines import load_pipeline
 
@@ -50,7 +53,7 @@ def tiny():
 @pytest.fixture
 def parse(rst, here, tiny, monkeypatch):
     """`spacy rst parse` with a tiny model that is loaded already, in batches of two."""
-    monkeypatch.setattr("spacy_rst.cli.parse.load_pipeline", lambda *arguments: tiny)
+    monkeypatch.setattr(worker, "load_pipeline", lambda *arguments: tiny)
     monkeypatch.setattr(worker, "BATCH_DOCUMENTS", 2)
     model = STORED / "pipeline-v1"
     return lambda *arguments, **options: rst("parse", *arguments, "-m", model, **options)
@@ -233,7 +236,7 @@ def test_a_document_that_kills_its_worker_costs_itself_alone():
             yield [worker.Result(record) for record in batch]
 
     records = [Record(n, f"line {n}") for n in range(12)]
-    done = cluster.surviving(attempt, [records[:4], records[4:8], records[8:]])
+    done = processes.surviving(attempt, [records[:4], records[4:8], records[8:]])
     results = [result for batch in done for result in batch]
     assert [result.record for result in results] == records
     assert [result.record.id for result in results if result.error] == [5]
@@ -372,3 +375,26 @@ def test_a_result_whose_input_is_gone_stays_and_is_named(parse):
     write_texts("new", count=2)
     assert "no input here (2.json)" in parse("in.jsonl", "-o", "out", "--overwrite").stderr
     assert Path("out/2.json").exists()
+
+
+def test_local_workers_give_a_plain_runs_output(rst, here, monkeypatch):
+    monkeypatch.setattr(worker, "BATCH_DOCUMENTS", 2)
+    write_texts("a", count=11, bad=[4])
+    command = ["parse", "in.jsonl", "-m", STORED / "pipeline-v1", "-f", "jsonl"]
+    plain, shared = rst(*command, status=1), rst(*command, "--workers", 2, status=1)
+    assert len(rows(plain)) == 10 and (shared.stdout, shared.stderr) == (plain.stdout, plain.stderr)
+
+
+def test_a_local_worker_that_dies_costs_one_document():
+    records = [Record(n, f"line {n}") for n in range(4)]
+    batches = [[record] for record in records]
+    done = processes.map_on_processes(fatal.make_worker, batches, workers=1)
+    results = [result for batch in done for result in batch]
+    assert results[:1] + results[2:] == [0, 2, 3] and "worker died" in results[1].error
+
+
+@pytest.mark.parametrize("name", ["classes", "rstdt", "map.json"])
+def test_every_relation_map_reaches_a_worker(here, name):
+    Path("map.json").write_text('{"causal-cause": "why"}')
+    name_of = read_relation_map(name)
+    assert pickle.loads(pickle.dumps(name_of))("causal-cause") == name_of("causal-cause")

@@ -3,7 +3,7 @@
 A layer called NAME has two matrices: NAME.down, (rank, inputs), and NAME.up, (outputs, rank).
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -87,11 +87,23 @@ def check(model: nn.Module, adapters: Adapters, rank: int) -> None:
             )
 
 
+def merger(model: nn.Module, adapters: Adapters) -> Callable[[nn.Linear], Tensor]:
+    """A function for a linear layer's weights with its adapter added, which then costs nothing."""
+    names = {layer: name for name, layer in _layers(model).items()}
+
+    def merged(layer: nn.Linear) -> Tensor:
+        if not adapters:
+            return layer.weight.data
+        up, down = (adapters[f"{names[layer]}.{part}"].cpu() for part in ("up", "down"))
+        return layer.weight.data.addmm(up, down)
+
+    return merged
+
+
 def merge(model: nn.Module, adapters: Adapters) -> None:
-    """Add adapters into the weights, after which they cost nothing."""
-    for name, layer in _layers(model).items():
-        up, down = adapters[f"{name}.up"].cpu(), adapters[f"{name}.down"].cpu()
-        layer.weight.data = layer.weight.data.addmm(up, down)
+    merged = merger(model, adapters)
+    for layer in _layers(model).values():
+        layer.weight.data = merged(layer)
 
 
 def make_trainable(model: nn.Module, *, int8: bool) -> None:

@@ -28,18 +28,23 @@ def is_supported() -> bool:
     return True
 
 
+def quantized(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """A factor for each input, the integer weights, and a scale for each output."""
+    # A few inputs of a transformer are many times larger than the rest, and would leave those
+    # no precision. Training has shrunk their weights to match, which gives them away.
+    evening = weight.detach().square().mean(0).clamp(min=1e-12) ** 0.5
+    weight = weight.detach() / evening
+    # Weights take 7 bits: without VNNI, a CPU adds pairs of products in 16 bits.
+    scales = weight.abs().amax(1).clamp(min=1e-12) / 63
+    return evening, (weight / scales[:, None]).round().to(torch.int8), scales
+
+
 class Int8Linear(nn.Module):
     """Scales each row of its input by itself, so that no row depends on the rest of the batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        # A few inputs of a transformer are many times larger than the rest, and would leave those
-        # no precision. Training has shrunk their weights to match, which gives them away.
-        self.evening = weight.detach().square().mean(0).clamp(min=1e-12) ** 0.5
-        weight = weight.detach() / self.evening
-        # Weights take 7 bits: without VNNI, a CPU adds pairs of products in 16 bits.
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / 63
-        rounded = (weight / self.scales[:, None]).round().to(torch.int8)
+        self.evening, rounded, self.scales = quantized(weight)
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zero_points = torch.zeros(len(weight), dtype=torch.long)
         self.bias = torch.zeros(len(weight)) if bias is None else bias.detach()

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from ..threads import spread
+from .graph import Graph
 
 
 class Window(NamedTuple):
@@ -29,14 +32,19 @@ def windows(text: int, pieces: int, *, size: int, context: int) -> Iterator[Wind
 
 
 class WindowedTransformer:
-    """Reads texts of any length with a BERT-like Hugging Face model."""
+    """Reads texts of any length with a BERT-like Hugging Face model, or with a graph of one."""
 
-    def __init__(self, model: nn.Module, *, start_id: int, end_id: int, pad_id: int) -> None:
-        self.model = model.eval().requires_grad_(False)
+    def __init__(
+        self, model: nn.Module | Graph, *, start_id: int, end_id: int, pad_id: int
+    ) -> None:
+        self.model: Any = model
         self.start_id, self.end_id, self.pad_id = start_id, end_id, pad_id
-        self.device = next(model.parameters()).device
-        # A CPU is fastest while a batch fits its cache; a GPU wants few, large batches.
-        self.pad_to, self.batch_pieces = (8, 1024) if self.device.type == "cpu" else (32, 32768)
+        if isinstance(model, Graph):
+            self.device, self.pad_to, self.batch_pieces = torch.device("cpu"), 1, 1
+        else:
+            self.device = next(model.eval().requires_grad_(False).parameters()).device
+            # A CPU's threads each take a small batch; a GPU wants few, large ones.
+            self.pad_to, self.batch_pieces = (8, 512) if self.device.type == "cpu" else (32, 32768)
 
     def encode(
         self,
@@ -53,32 +61,43 @@ class WindowedTransformer:
         (layers,), weighs the layers. Mixing here keeps a long text small in memory.
         """
         outputs: dict[int, Tensor] = {}
-        for length, batch in self._batches(texts, size=size, context=context):
-            ids = torch.full((len(batch), length), self.pad_id)
-            ids[:, 0] = self.start_id
-            for row, window in zip(ids, batch, strict=True):
-                row[1 : 1 + window.end - window.start] = texts[window.text][
-                    window.start : window.end
-                ]
-                row[1 + window.end - window.start] = self.end_id
-            used = torch.tensor([window.end - window.start + 2 for window in batch])
-            hidden = self.model(
-                input_ids=ids.to(self.device),
-                attention_mask=(torch.arange(length) < used[:, None]).to(self.device),
-                output_hidden_states=True,
-            ).hidden_states
-            normed = [F.layer_norm(hidden[n].float(), hidden[n].shape[-1:]) for n in layers]
+
+        def read(batch: tuple[int, list[Window]]) -> None:
+            normed = [
+                F.layer_norm(h.float(), h.shape[-1:]) for h in self._read(texts, *batch, layers)
+            ]
             if mix is None:
                 states = torch.stack(normed, dim=2)
             else:
                 states = torch.zeros_like(normed[0])
                 for layer, weight in zip(normed, mix.to(self.device), strict=True):
                     states.addcmul_(layer, weight)
-            for row, (text, start, _, keep) in zip(states, batch, strict=True):
-                if text not in outputs:
-                    outputs[text] = row.new_empty((len(texts[text]), *row.shape[1:]))
+            for row, (text, start, _, keep) in zip(states, batch[1], strict=True):
+                if text not in outputs:  # Of two threads, the first wins.
+                    outputs.setdefault(text, row.new_empty((len(texts[text]), *row.shape[1:])))
                 outputs[text][keep] = row[1 + keep.start - start : 1 + keep.stop - start]
-        return [outputs[text] for text in range(len(texts))]
+
+        spread(read, list(self._batches(texts, size=size, context=context)))
+        return [outputs.pop(text) for text in range(len(texts))]
+
+    def _read(
+        self, texts: Sequence[Tensor], length: int, batch: list[Window], layers: Sequence[int]
+    ) -> list[Tensor]:
+        """The output of each of `layers`, (windows, length, width)."""
+        ids = torch.full((len(batch), length), self.pad_id)
+        ids[:, 0] = self.start_id
+        for row, (text, start, end, _) in zip(ids, batch, strict=True):
+            row[1 : 1 + end - start] = texts[text][start:end]
+            row[1 + end - start] = self.end_id
+        if isinstance(self.model, Graph):
+            return self.model(ids, layers)
+        used = torch.tensor([window.end - window.start + 2 for window in batch])
+        hidden = self.model(
+            input_ids=ids.to(self.device),
+            attention_mask=(torch.arange(length) < used[:, None]).to(self.device),
+            output_hidden_states=True,
+        ).hidden_states
+        return [hidden[n] for n in layers]
 
     def _batches(
         self, texts: Sequence[Tensor], *, size: int, context: int

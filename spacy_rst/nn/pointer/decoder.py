@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from ..layers import StackedLinear
+from ..layers import stack
 
 
 class DecoderLSTM(nn.LSTM):
@@ -17,28 +17,31 @@ class DecoderLSTM(nn.LSTM):
 
 def stepper(
     decoders: Sequence[DecoderLSTM], texts: int, beam_width: int
-) -> Callable[[Tensor, Tensor], Tensor]:
+) -> Callable[[Tensor | None, Tensor], Tensor]:
     """Step several heads' decoders as one. PyTorch's kernel would repack weights at every step.
 
-    The function takes inputs, (heads, texts, beam, inputs), and parents, (texts, beam), to states.
+    The function takes parents, (texts, beam), and inputs, (heads, texts, beam, inputs), to states.
+    Without parents, each hypothesis continues itself.
     """
     layers = []
     for weights in zip(*(decoder.all_weights for decoder in decoders), strict=True):
-        of_inputs, of_hidden, input_biases, hidden_biases = zip(*weights, strict=True)
-        layers.append(
-            (StackedLinear(of_inputs, input_biases), StackedLinear(of_hidden, hidden_biases))
-        )
-    zeros = of_hidden[0].new_zeros((len(decoders), texts * beam_width, decoders[0].hidden_size))
+        of_inputs, of_hidden, input_biases, hidden_biases = map(stack, zip(*weights, strict=True))
+        layers.append((of_inputs.mT, of_hidden.mT, (input_biases + hidden_biases)[:, None]))
+    size = decoders[0].hidden_size
+    zeros = of_hidden.new_zeros((len(decoders), texts * beam_width, size))
     states = [(zeros, zeros)] * len(layers)
     first_rows = beam_width * torch.arange(texts, device=zeros.device)[:, None]
 
-    def step(inputs: Tensor, parents: Tensor) -> Tensor:
-        rows, inputs = (first_rows + parents).flatten(), inputs.flatten(1, 2)
-        for n, (read_inputs, read_hidden) in enumerate(layers):
-            hidden, cell = (state.index_select(1, rows) for state in states[n])
-            gates = read_inputs(inputs) + read_hidden(hidden)
+    def step(parents: Tensor | None, inputs: Tensor) -> Tensor:
+        inputs = inputs.flatten(1, 2)
+        for n, (of_inputs, of_hidden, biases) in enumerate(layers):
+            hidden, cell = states[n]
+            if parents is not None:
+                rows = (first_rows + parents).flatten()
+                hidden, cell = hidden.index_select(1, rows), cell.index_select(1, rows)
+            gates = torch.baddbmm(biases, inputs, of_inputs).baddbmm_(hidden, of_hidden)
             admit, keep, _, emit = gates.sigmoid().chunk(4, dim=2)
-            cell = keep * cell + admit * gates.chunk(4, dim=2)[2].tanh()
+            cell = (keep * cell).addcmul_(admit, gates[..., 2 * size : 3 * size].tanh())
             inputs = emit * cell.tanh()
             states[n] = inputs, cell
         return inputs.unflatten(1, (texts, beam_width))

@@ -109,7 +109,7 @@ class PaperPointer(Network):
         inside_given_edus = stretches.at_edges(batch.has_edus & ~batch.edus)[:, None]
 
         def point(step: Step) -> Tensor:
-            decoded = advance(self.span_input(edges, step.starts, step.ends)[None], step.parents)[0]
+            decoded = advance(step.parents, self.span_input(edges, step.starts, step.ends)[None])[0]
             log_probs = self.point(decoded, keys, stretches).masked_fill(
                 inside_given_edus, IMPOSSIBLE
             )

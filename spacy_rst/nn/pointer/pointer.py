@@ -1,6 +1,7 @@
 """The default network: a pointer over the boundaries that a scorer does not rule out."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +13,10 @@ from ..boundaries import Boundaries, BoundaryScorer, Stretches, boundary_loss, r
 from ..labelling import label_hypotheses, label_targets
 from ..layers import BiLSTM, embedding, feed_forward, stack, take
 from ..network import Network
+from ..threads import spread
 from .decoder import DecoderLSTM, stepper
-from .search import Step, edges_inside, gold_decisions, search
-from .steps import SIZES, Encoded, StepScorer
+from .search import Step, gold_decisions, search
+from .steps import SIZES, Encoded, StepScorer, closing_odds, size_bucket
 
 #: A boundary is a candidate above this probability, and never counts as less likely.
 CANDIDATE = 0.1
@@ -60,11 +62,14 @@ class PointerNetwork(Network):
         self.same_class: Tensor
         self.register_buffer("same_class", same_class, persistent=False)
 
-    def read_tokens(self, batch: Batch) -> Tensor:
-        """The BiLSTM's input and output, (texts, tokens, 2 * width)."""
+    def narrow(self, batch: Batch) -> Tensor:
+        """The BiLSTM's input, (texts, tokens, width)."""
         paragraphs = (batch.kinds[:, :-1] == PARAGRAPH).long()
-        tokens = self.project(batch.vectors) + self.starts_paragraph(paragraphs)
-        return torch.cat([tokens, self.token_lstm(tokens, batch.lengths)], dim=2)
+        return self.project(batch.vectors) + self.starts_paragraph(paragraphs)
+
+    def read_tokens(self, narrowed: Tensor, lengths: Tensor) -> Tensor:
+        """The BiLSTM's input and output, (texts, tokens, 2 * width)."""
+        return torch.cat([narrowed, self.token_lstm(narrowed, lengths)], dim=2)
 
     def read_stretches(
         self, tokens: Tensor, stretches: Stretches, boundaries: Boundaries
@@ -106,9 +111,32 @@ class PointerNetwork(Network):
         tokens = tokens.flatten(0, 1)
         weights = self.attention(tokens).clamp(-30, 30).exp()
         totals = weights.new_zeros((texts * edges, 1)).index_add(0, stretch_of, weights)
-        pooled = tokens.new_zeros((texts * edges, tokens.shape[1]))
-        pooled = pooled.index_add(0, stretch_of, tokens * (weights / totals[stretch_of]))
+        pooled = F.embedding_bag(
+            torch.arange(len(tokens), device=tokens.device),
+            tokens,
+            torch.searchsorted(stretch_of, torch.arange(texts * edges, device=tokens.device)),
+            mode="sum",
+            per_sample_weights=(weights / totals[stretch_of])[:, 0],
+        )
         return pooled.view(texts, edges, -1)[:, :-1]
+
+    def score_steps(self, encoded: Encoded, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+        """For spans in the order of a search, (texts, steps): the logits of splitting at each edge,
+        (texts, steps, edges), and of closing."""
+        first, last = encoded.ends_of(starts, ends)
+        states = self.decoder(self.span(torch.cat([first, last], dim=2)))[0]
+        hidden = self.query(torch.cat([states, first, encoded.mean_of(starts, ends)], dim=2))
+        query = self.split_query(hidden) / hidden.shape[2] ** 0.5
+        edges = encoded.stretches.edges[:, None]
+        left = size_bucket(edges - encoded.stretches.at(starts)[..., None])
+        right = size_bucket(encoded.stretches.at(ends)[..., None] - edges)
+        splits = (
+            query @ encoded.keys.mT
+            + (query @ self.left_sizes.weight.T).gather(2, left)
+            + (query @ self.right_sizes.weight.T).gather(2, right)
+            + encoded.priors[:, None]
+        )
+        return splits, self.close(hidden)[..., 0] + closing_odds(encoded.log_absent, starts, ends)
 
     def score_labels(self, encoded: Encoded, nodes: Spans) -> Tensor:
         left, right = (nodes.starts, nodes.splits), (nodes.splits, nodes.ends)
@@ -123,7 +151,7 @@ class PointerNetwork(Network):
         return self.label_output(self.label_hidden(torch.cat(features, dim=2)))
 
     def loss(self, batch: Batch, golds: Sequence[Gold]) -> dict[str, Tensor]:
-        tokens = self.read_tokens(batch)
+        tokens = self.read_tokens(self.narrow(batch), batch.lengths)
         logits = self.boundary_scorer(tokens)
         boundaries = read_boundaries(logits, batch)
         stretches = Stretches((boundaries.probs > CANDIDATE) | batch.mask_of(golds), batch)
@@ -139,11 +167,9 @@ class PointerNetwork(Network):
 
     def pointer_loss(self, encoded: Encoded, steps: Spans) -> Tensor:
         # 1S-1S stays out of the loss: most gold trees break it somewhere.
-        window = slice(0, encoded.keys.shape[1])
-        scorer = StepScorer([self], [encoded])
-        states = self.decoder(scorer.span_input(steps.starts, steps.ends)[0])[0]
-        splits, close = scorer.score(states[None], steps.starts, steps.ends, window)
-        inside, _ = edges_inside(steps.starts, steps.ends, window)
+        splits, close = self.score_steps(encoded, steps.starts, steps.ends)
+        edges = torch.arange(splits.shape[2], device=splits.device)
+        inside = (edges > steps.starts[..., None]) & (edges < steps.ends[..., None])
         closes = steps.splits == steps.ends
         splitting = steps.mask & ~closes
         closable = steps.mask & ~(inside & encoded.certain[:, None]).any(2)
@@ -174,25 +200,25 @@ def decode_together(
     heads: Sequence[PointerNetwork], batch: Batch, options: SearchOptions
 ) -> list[list[Parse]]:
     """One search, which takes each decision by the mean of the networks' logits."""
-    tokens = {head: head.read_tokens(batch) for head in heads}
-    logits = average([head.boundary_scorer(tokens[head]) for head in heads])
+    tokens = {head: head.narrow(batch) for head in heads}
+    batch.spend_vectors()
+    spread(lambda h: tokens.update({h: h.read_tokens(tokens.pop(h), batch.lengths)}), heads)
+    logits = average(spread(lambda head: head.boundary_scorer(tokens[head]), heads))
     boundaries = read_boundaries(logits, batch)
     stretches = Stretches(boundaries.probs > CANDIDATE, batch)
-    encoded = {head: head.read_stretches(tokens.pop(head), stretches, boundaries) for head in heads}
-    scorer = StepScorer(heads, list(encoded.values()))
+    encoded = spread(lambda h: h.read_stretches(tokens.pop(h), stretches, boundaries), heads)
+    scorer = StepScorer(heads, encoded)
     advance = stepper([head.decoder for head in heads], len(logits), options.beam_width)
 
     def point(step: Step) -> Tensor:
-        states = advance(scorer.span_input(step.starts, step.ends), step.parents)
-        splits, close = scorer.score(states, step.starts, step.ends, step.window)
-        inside, at_end = edges_inside(step.starts, step.ends, step.window)
-        may_close = (step.allowed & at_end).any(2, keepdim=True)
-        close = close[..., None].masked_fill(~may_close, IMPOSSIBLE)
-        splits = splits.masked_fill(~(inside & step.allowed), MASKED).log_softmax(2)
+        decode = partial(advance, step.parents)
+        splits, close = scorer.score(decode, step.starts, step.ends, step.window)
+        close = torch.where(step.may_close, close, IMPOSSIBLE)[..., None]
+        splits = torch.where(step.may_split, splits, MASKED).log_softmax(2)
         # Closing is decided here, not searched: a beam would favour it for ending the steps.
-        closing = F.logsigmoid(close).masked_fill(~at_end, IMPOSSIBLE)
-        splitting = (splits + F.logsigmoid(-close)).masked_fill(~inside, IMPOSSIBLE)
-        return torch.where(close > 0, closing, splitting)
+        closes = close > 0
+        chosen = torch.where(closes, 0.0, splits) + F.logsigmoid(close.abs())
+        return chosen.masked_fill_(closes != step.at_end, IMPOSSIBLE)
 
     beams = search(
         point,
@@ -204,7 +230,9 @@ def decode_together(
     )
     return label_hypotheses(
         [beam[: options.n_best] for beam in beams],
-        lambda nodes: average([head.score_labels(encoded[head], nodes) for head in heads]),
+        lambda nodes: average(
+            [h.score_labels(e, nodes) for h, e in zip(heads, encoded, strict=True)]
+        ),
         stretches=stretches,
         boundaries=boundaries,
     )

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..batch import IMPOSSIBLE, Hypothesis, Split
 
@@ -25,10 +26,13 @@ class Step:
     ends: Tensor
     #: The edges that some span may point at. Only they are scored, so a step costs its spans.
     window: slice
-    #: Where in the window each span may point, (texts, beam, window). Its own end closes it.
-    allowed: Tensor
-    #: The hypothesis of the step before that each one continues, (texts, beam).
-    parents: Tensor
+    #: Where in the window each span may split, and where it ends, (texts, beam, window).
+    may_split: Tensor
+    at_end: Tensor
+    #: Whether each span may close as an EDU, by pointing at its end (k = j), (texts, beam).
+    may_close: Tensor
+    #: The hypothesis of the step before that each one continues, (texts, beam), unless its own.
+    parents: Tensor | None
 
 
 #: Returns the log-probability of pointing at each edge of the window, (texts, beam, window).
@@ -42,24 +46,22 @@ def gold_decisions(splits: Sequence[Split], stretches: int) -> list[Split]:
     return sorted([*splits, *closings], key=lambda step: (step.start, -step.end))
 
 
-def edges_inside(starts: Tensor, ends: Tensor, window: slice) -> tuple[Tensor, Tensor]:
-    """Mask the edges inside each span, and the one at its end. Each is (texts, spans, window)."""
-    edges = torch.arange(window.start, window.stop, device=starts.device)
-    return (edges > starts[..., None]) & (edges < ends[..., None]), edges == ends[..., None]
+class _Rules:
+    """A span may split at its shallowest edges (1S-1S), and close if it holds no certain one."""
 
+    def __init__(self, depths: Tensor, certain: Tensor) -> None:
+        self.depths, count = depths[:, None], depths.shape[1]
+        self.edges = torch.arange(count, device=depths.device)
+        later = F.pad(torch.where(certain, self.edges, count)[:, 1:], (0, 1), value=count)
+        self.next_certain = later.flip(1).cummin(1).values.flip(1)
 
-def allowed_splits(
-    starts: Tensor, ends: Tensor, window: slice, *, depths: Tensor, certain: Tensor
-) -> Tensor:
-    """Mask where each span may point: at its shallowest edges (1S-1S), or at its end (k = j).
-
-    It may close only if it holds no certain boundary.
-    starts, ends: (texts, spans). depths, certain: (texts, edges). Returns (texts, spans, window).
-    """
-    inside, at_end = edges_inside(starts, ends, window)
-    depths = depths[:, None, window].masked_fill(~inside, torch.iinfo(depths.dtype).max)
-    may_close = ~(inside & certain[:, None, window]).any(2, keepdim=True)
-    return inside & (depths == depths.amin(2, keepdim=True)) | at_end & may_close
+    def step(self, starts: Tensor, ends: Tensor, window: slice, parents: Tensor | None) -> Step:
+        edges, last = self.edges[window], ends[..., None]
+        inside = (edges > starts[..., None]) & (edges < last)
+        depths = torch.where(inside, self.depths[..., window], 2**30)
+        may_split = inside & (depths == depths.amin(2, keepdim=True))
+        may_close = self.next_certain.gather(1, starts) >= ends
+        return Step(starts, ends, window, may_split, edges == last, may_close, parents)
 
 
 def search(
@@ -78,69 +80,69 @@ def search(
     """
     texts, most_steps, device = len(stretches), int(stretches.max()) - 1, stretches.device
     beam = torch.arange(beam_width, device=device).expand(texts, -1)
-    rows = torch.arange(texts, device=device)[:, None]
+    rows, rules = torch.arange(texts, device=device)[:, None], _Rules(depths, certain)
     # The spans that wait their turn are linked cells of (start, end, next cell), which the
     # hypotheses share, so that reordering a beam copies nothing. Cell 0 is the empty stack.
+    # Its span, (0, 1), has nothing to split, and marks a hypothesis as done.
     cells = torch.zeros((texts, 1 + most_steps * beam_width, 3), dtype=torch.long, device=device)
-    current = torch.zeros((texts, beam_width, 3), dtype=torch.long, device=device)
-    current[..., 1] = (stretches * (stretches > 1))[:, None]
-    scores = torch.zeros(beam.shape, device=device)
-    if not sampling:
-        scores = scores.masked_fill(beam > 0, IMPOSSIBLE)
-    parents, moves, log_probs = beam, [], []
+    cells[..., 1] = 1
+    start, end, stack = 0 * beam, stretches[:, None] + 0 * beam, 0 * beam
+    scores, is_beam = torch.zeros(beam.shape, device=device), beam_width > 1 and not sampling
+    if is_beam:
+        scores, end = scores.masked_fill(beam > 0, IMPOSSIBLE), end.masked_fill(beam > 0, 1)
+    parents, moves, log_probs = None, [], []
     stride = CPU_STRIDE if device.type == "cpu" else GPU_STRIDE
 
-    for step in range(most_steps):
-        starts, ends, _ = current.unbind(2)
-        done = (ends == 0) | (scores == IMPOSSIBLE)
-        if step % stride == 0:
+    for n in range(most_steps):
+        done = end == 1
+        if n % stride == 0:
             first, last = torch.stack(
-                [starts.masked_fill(done, most_steps).min(), ends.masked_fill(done, 0).max()]
+                [torch.where(done, most_steps, start).min(), end.max()]
             ).tolist()
-            if last == 0:
+            if last == 1:
                 break
             if stride > 1:  # Later spans never start earlier, but may end anywhere.
                 last = most_steps + 1
-        window = slice(first + 1, last + 1)
-        starts, ends = starts.masked_fill(done, 0), ends.masked_fill(done, 1)
-        allowed = allowed_splits(starts, ends, window, depths=depths, certain=certain)
-        options = point(Step(starts, ends, window, allowed, parents))
-        options = options.masked_fill(~allowed | done[..., None], IMPOSSIBLE)
+        step = rules.step(start, end, slice(first + 1, last + 1), parents)
+        allowed = step.may_split | step.at_end & (step.may_close & ~done)[..., None]
+        options = torch.where(allowed, point(step), IMPOSSIBLE)
         options[..., 0].masked_fill_(done, 0.0)  # A finished tree stays in the beam as it is.
 
-        if sampling:
-            edges = _draw(options, starts, ends)
-            options = options.gather(2, edges)
-            scores, best = scores + options[..., 0], beam
-        else:
+        if is_beam:
             # Ranking within a hypothesis first keeps a long text's total from rounding ties in.
             options, edges = options.topk(min(beam_width, last - first), dim=2)
             scores, best = (scores[..., None] + options).flatten(1).topk(beam_width, dim=1)
-        parents = best // options.shape[2]
-        start, end, stack = current[rows, parents].unbind(2)
-        idle = done[rows, parents] | (scores == IMPOSSIBLE)
-        split = torch.where(idle, end, edges.flatten(1)[rows, best] + window.start)
-        moves.append(torch.stack([parents, start, split, end], dim=2))
-        log_probs.append(options.flatten(1)[rows, best])
+            parents, is_lost = best // options.shape[2], scores == IMPOSSIBLE
+            log_prob, edge = options.flatten(1)[rows, best], edges.flatten(1)[rows, best]
+            start, end, stack = torch.stack([start, end, stack])[:, rows, parents]
+            done, stack = (end == 1) | is_lost, stack.masked_fill(is_lost, 0)
+        else:
+            log_prob, edge = _draw(options, start, end) if sampling else options.max(2)
+            scores = scores + log_prob
+        split = torch.where(done, end, edge + (first + 1))
+        moves += [beam if parents is None else parents, start, split, end]
+        log_probs.append(log_prob)
 
-        cell = 1 + step * beam_width + beam
-        cells[rows, cell] = torch.stack([split, end, stack], dim=2)
-        stack = torch.where(end - split > 1, cell, stack)
+        cell = 1 + n * beam_width
+        cells[:, cell : cell + beam_width] = torch.stack([split, end, stack], dim=2)
+        stack = torch.where(end - split > 1, beam + cell, stack)
+        has_left = ((split < end) & (split - start > 1))[..., None]
         left = torch.stack([start, split, stack], dim=2)
-        has_left = (split < end) & (split - start > 1)
-        current = torch.where(has_left[..., None], left, cells[rows, stack])
+        start, end, stack = torch.where(has_left, left, cells[rows, stack]).unbind(2)
 
     if not moves:
         return [[Hypothesis([], [], 0.0)] * (beam_width if sampling else 1) for _ in range(texts)]
-    history = torch.stack(moves, dim=1).tolist(), torch.stack(log_probs, dim=1).tolist()
+    table = torch.stack(moves, dim=1).unflatten(1, (-1, 4)).mT
+    history = table.tolist(), torch.stack(log_probs, dim=1).tolist()
     return [_read_back(*text) for text in zip(*history, scores.tolist(), strict=True)]
 
 
-def _draw(log_probs: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-    """An edge for each hypothesis, (texts, beam, 1). Its span and place fix its luck."""
+def _draw(log_probs: Tensor, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """A log-probability and its edge, each (texts, beam). A span and its place fix the luck."""
     quantiles = _quantiles(starts.shape[1], starts.device)
     luck = quantiles.gather(0, (31 * starts + ends) % len(quantiles))
-    return ((log_probs / TEMPERATURE).softmax(2).cumsum(2) < luck[..., None]).sum(2, keepdim=True)
+    edges = ((log_probs / TEMPERATURE).softmax(2).cumsum(2) < luck[..., None]).sum(2)
+    return log_probs.gather(2, edges[..., None])[..., 0], edges
 
 
 @functools.cache

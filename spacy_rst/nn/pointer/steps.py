@@ -1,13 +1,15 @@
 """One step of the default pointer: the scores of a span's splits, and of closing it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn import functional as F
 
 from ..boundaries import Stretches
-from ..layers import stack, stack_layers, take
+from ..layers import stack, take
 
 #: Half-octaves of tokens. The last takes every span of 1,448 tokens or more.
 SIZES = 22
@@ -19,7 +21,7 @@ def size_bucket(tokens: Tensor) -> Tensor:
 
 @dataclass
 class Encoded:
-    """A batch as a pointer sees it. In a `StepScorer`, states, sums and keys have a row a head."""
+    """A batch as a pointer sees it."""
 
     stretches: Stretches
     #: (texts, stretches, width)
@@ -44,59 +46,71 @@ class Encoded:
         return size_bucket(self.stretches.at(ends) - self.stretches.at(starts))
 
 
-class StepScorer:
-    """Runs all of an ensemble's heads in each operation, since a step is mostly overhead.
+def closing_odds(log_absent: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    """The log-odds that no candidate inside each span is real."""
+    none = (log_absent.gather(1, ends - 1) - log_absent.gather(1, starts)).clamp(-14.0, -1e-6)
+    return none - (-none.expm1()).log()
 
+
+class StepScorer:
+    """The mean of several heads' `score_steps`, for a search, in which a step is mostly overhead.
+
+    Each operation serves all heads, and what needs no decoder's state is worked out beforehand.
     The heads are `PointerNetwork`s, each with its own encoding of the same stretches.
     """
 
-    def __init__(self, heads: Sequence[nn.Module], encoded: Sequence[Encoded]) -> None:
-        self.span, self.query, self.split_query, self.close = (
-            stack_layers([head.get_submodule(name) for head in heads])
-            for name in ("span", "query", "split_query", "close")
-        )
-        self.left_sizes, self.right_sizes = (
-            stack([head.get_parameter(name) for head in heads]).mT
-            for name in ("left_sizes.weight", "right_sizes.weight")
-        )
-        self.encoded = replace(
-            encoded[0],
-            states=stack([each.states for each in encoded]),
-            sums=stack([each.sums for each in encoded]),
-            keys=stack([each.keys for each in encoded]),
-            priors=stack([each.priors for each in encoded]).mean(0),
-        )
-
-    def span_input(self, starts: Tensor, ends: Tensor) -> Tensor:
-        """What the decoders read, (heads, texts, spans, width). starts, ends: (texts, spans)."""
-        return self.span(torch.cat(self.encoded.ends_of(starts, ends), dim=3))
+    def __init__(self, heads: Sequence[Any], encoded: Sequence[Encoded]) -> None:
+        self.edges, self.log_absent = encoded[0].stretches.edges, encoded[0].log_absent
+        texts, edges, self.width = encoded[0].keys.shape
+        new = encoded[0].keys.new_empty
+        #: Each edge's part in the inputs of the decoder and the query, as a span's start and end.
+        self.at_start = new((len(heads), texts, edges, 3, self.width))
+        self.at_end = new((len(heads), texts, edges, 2, self.width))
+        keys = new((texts, edges, len(heads), self.width))
+        priors, of_state, outputs, biases = [], [], [], []
+        for n, (head, own) in enumerate(zip(heads, encoded, strict=True)):
+            span, query, split = head.span[1], head.query[1], head.split_query
+            (first, last), (state, start, mean) = span.weight.chunk(2, 1), query.weight.chunk(3, 1)
+            after, before = F.pad(own.states, (0, 0, 0, 1)), F.pad(own.states, (0, 0, 1, 0))
+            self.at_start[n, :, :, 0] = F.linear(after, first, span.bias)
+            self.at_start[n, :, :, 1] = F.linear(after, start, query.bias)
+            self.at_end[n, :, :, 0] = F.linear(before, last)
+            self.at_start[n, :, :, 2] = self.at_end[n, :, :, 1] = F.linear(own.sums, mean)
+            of_state.append(state.T)
+            # `split_query` is linear, so it can act on the keys and the sizes instead.
+            weight, bias = split.weight / self.width**0.5, split.bias / self.width**0.5
+            keys[:, :, n] = own.keys @ weight
+            priors.append(own.priors + own.keys @ bias)
+            sizes = torch.cat([head.left_sizes.weight, head.right_sizes.weight])
+            outputs.append(torch.cat([sizes @ weight, head.close.weight]))
+            biases.append(torch.cat([sizes @ bias, head.close.bias]))
+        self.at_start, self.at_end = self.at_start.flatten(1, 2), self.at_end.flatten(1, 2)
+        self.first_rows = edges * torch.arange(texts, device=keys.device)[:, None]
+        self.of_state, self.keys = stack(of_state), keys.flatten(2).div_(len(heads)).mT
+        self.priors, self.biases = stack(priors).mean(0)[:, None], stack(biases).mean(0)
+        self.outputs = torch.cat(outputs, dim=1) / len(heads)
+        self.buckets = size_bucket(torch.arange(2 ** (SIZES // 2), device=keys.device))
 
     def score(
-        self, states: Tensor, starts: Tensor, ends: Tensor, window: slice
+        self, decode: Callable[[Tensor], Tensor], starts: Tensor, ends: Tensor, window: slice
     ) -> tuple[Tensor, Tensor]:
-        """The heads' mean logits of splitting at each edge, (texts, spans, window), and of closing.
+        """The logits of splitting at each edge, (texts, spans, window), and of closing.
 
-        states: (heads, texts, spans, width), from the decoders.
+        decode: from the decoders' inputs to their states, both (heads, texts, spans, width).
         """
-        encoded = self.encoded
-        first, mean = take(encoded.states, starts), encoded.mean_of(starts, ends)
-        hidden = self.query(torch.cat([states, first, mean], dim=3))
-        query = self.split_query(hidden) / hidden.shape[3] ** 0.5
-        edges = encoded.stretches.edges[:, None, window]
-        left = size_bucket(edges - encoded.stretches.at(starts)[..., None])
-        right = size_bucket(encoded.stretches.at(ends)[..., None] - edges)
-        splits = (
-            (query @ encoded.keys[:, :, window].mT).mean(0)
-            + _by_size(query, self.left_sizes).gather(2, left)
-            + _by_size(query, self.right_sizes).gather(2, right)
-            + encoded.priors[:, None, window]
-        )
-        # The log-odds that no candidate inside is real.
-        none = encoded.log_absent.gather(1, ends - 1) - encoded.log_absent.gather(1, starts)
-        none = none.clamp(-14.0, -1e-6)
-        return splits, self.close(hidden).mean(0)[..., 0] + none - (-none.expm1()).log()
+        shape = starts.shape
+        first, start, sum_before = self._take(self.at_start, starts)
+        last, sum_after = self._take(self.at_end, ends)
+        states = decode(F.gelu(first + last).unflatten(1, shape)).flatten(1, 2)
+        given = start.addcdiv(sum_after - sum_before, (ends - starts).view(-1, 1).to(start.dtype))
+        hidden = F.gelu(given.baddbmm_(states, self.of_state)).transpose(0, 1).reshape(*shape, -1)
+        lefts, rights, close = F.linear(hidden, self.outputs, self.biases).split(SIZES, dim=2)
+        bounds = self.edges.gather(1, torch.cat([starts, ends], dim=1))[..., None]
+        tokens = (self.edges[:, None, window] - bounds).abs_().clamp_(max=len(self.buckets) - 1)
+        left, right = self.buckets.take(tokens).chunk(2, dim=1)
+        splits = torch.baddbmm(self.priors[..., window], hidden, self.keys[..., window])
+        splits.add_(lefts.gather(2, left)).add_(rights.gather(2, right))
+        return splits, close[..., 0] + closing_odds(self.log_absent, starts, ends)
 
-
-def _by_size(query: Tensor, sizes: Tensor) -> Tensor:
-    """The heads' mean score for each size of a child, (texts, spans, SIZES)."""
-    return query.flatten(1, 2).bmm(sizes).mean(0).unflatten(0, query.shape[1:3])
+    def _take(self, table: Tensor, edges: Tensor) -> tuple[Tensor, ...]:
+        return table.index_select(1, (self.first_rows + edges).flatten()).unbind(2)

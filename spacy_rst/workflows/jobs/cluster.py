@@ -2,13 +2,13 @@
 
 import os
 import pickle
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from logging import ERROR
 from typing import Any
 
 from .inputs import Record
+from .processes import surviving
 from .worker import Result, Worker
 
 #: Batches for each worker that the driver holds at once. Each round loads the models anew.
@@ -75,29 +75,3 @@ def map_on_ray(
         batches = iter(batches)
         while group := list(islice(batches, ROUND * workers)):
             yield from surviving(attempt, group)
-
-
-def surviving(
-    attempt: Callable[[list[list[Record]]], Iterator[list[Result]]], group: list[list[Record]]
-) -> Iterator[list[Result]]:
-    """Every batch's results, from attempts that end early when a worker dies.
-
-    The batch that was next is tried alone, and then in halves, down to the document at fault.
-    """
-    waiting = deque(group)
-    while waiting:
-        was_alone = len(waiting) == 1
-        for results in attempt(list(waiting)):
-            waiting.popleft()
-            yield results
-        if not waiting:
-            return
-        batch = waiting.popleft()
-        if not was_alone:
-            yield from surviving(attempt, [batch])
-        elif len(batch) > 1:
-            yield from surviving(attempt, [batch[: len(batch) // 2]])
-            yield from surviving(attempt, [batch[len(batch) // 2 :]])
-        else:
-            cause = "its worker died, perhaps for lack of memory. Split it."
-            yield [Result(batch[0], error=f"{batch[0].place}: {cause}")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
@@ -15,7 +15,7 @@ from ...formats import disrpt, json_tree
 from ...render.text import one_line
 from ...tree.relabelling import RelationMap, rename
 from ..language import language_hint
-from ..pipelines import EDUS_KEY, check_map, tokenize, with_edus
+from ..pipelines import EDUS_KEY, check_map, load_pipeline, tokenize, with_edus
 from .inputs import Record
 
 if TYPE_CHECKING:
@@ -94,6 +94,10 @@ class Shape:
         return self.table.header().encode() if self.to == "csv" else b""
 
 
+def make_worker(model: str, lang: str, config: dict[str, Any], shape: Shape) -> "Worker":
+    return Worker(*load_pipeline(model, lang, config), shape)
+
+
 class Worker:
     """Parses batches with one pipeline. A bad document spoils no other."""
 
@@ -126,7 +130,7 @@ class Worker:
         result, tree, name = Result(record), doc._.rst_tree, str(record.id)
         if hint := language_hint(record.text, str(self.nlp.lang)):
             result.notes.append(hint)
-        if self.nlp.lang != "en" and self.parser.pretrained in ("en", "en-fast"):
+        if self.nlp.lang != "en" and self.parser.pretrained in ("en", "en-fast", "en-tiny"):
             result.notes.append(f"{self.parser.pretrained} reads English only; try --model xx")
         if tree is None:
             result.notes.append("there is no text, and so no tree")
