@@ -5,72 +5,96 @@ PyTorch's own threads wait for each other in every operation, which a busy machi
 
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import CancelledError, Future, wait
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 import torch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-#: A thread that calls has a `pool`. One that works has the `job`: the pool, and a sign to stop.
+#: A thread that belongs to a crew has it as `crew`.
 _here = threading.local()
-_STARTING = threading.Lock()
+#: The crews that no call is using, by process and size. A forked child has none of the threads.
+_idle: dict[tuple[int, int], list["_Crew"]] = defaultdict(list)
+_LOCK = threading.Lock()
 
 
 def run(function: Callable[[], Result], threads: int) -> Result:
     """Call a function, within which `spread` has so many threads."""
     if threads == torch.get_num_threads() == 1:
         return function()
-    if getattr(_here, "key", None) != (key := (os.getpid(), threads)):  # A fork has no threads.
-        _here.key, _here.pool = key, ThreadPoolExecutor(threads, "spacy-rst", _go_alone)
-    stop = threading.Event()
+    with _LOCK:
+        idle = _idle[os.getpid(), threads]
+        crew = idle.pop() if idle else _Crew(threads)
+    crew.is_stopping = False
+    future = crew.submit(function)
     try:
-        return _submit((_here.pool, stop), function).result()
+        return future.result()
     finally:
-        stop.set()
+        crew.is_stopping = True  # After Ctrl-C, only the work in hand is finished.
+        wait([future])
+        idle.append(crew)
 
 
 def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """As `map`. Within `run`, idle threads help, and this one does what they have not begun."""
-    if (job := getattr(_here, "job", None)) is None:
+    if (crew := getattr(_here, "crew", None)) is None:
         return list(map(function, items))
-    futures = {n: _submit(job, function, items[n]) for n in range(1, len(items))}
-    done = {}
-    try:
-        for n, item in enumerate(items):
-            if job[1].is_set():
-                raise CancelledError
-            if n == 0 or futures[n].cancel():
-                done[n] = function(item)
-        return [done[n] if n in done else futures[n].result() for n in range(len(items))]
-    finally:
-        for future in futures.values():
-            future.cancel()
 
-
-def _submit(
-    job: tuple[ThreadPoolExecutor, threading.Event], function: Callable[..., Result], *items: object
-) -> Future[Result]:
-    is_inference, has_grad = torch.is_inference_mode_enabled(), torch.is_grad_enabled()
-
-    def work() -> Result:
-        if job[1].is_set():
+    def do(item: Item) -> Result:
+        if crew.is_stopping:
             raise CancelledError
-        _here.job = job
+        return function(item)
+
+    futures = {n: crew.submit(partial(do, items[n])) for n in range(1, len(items))}
+    try:
+        own = {n: do(item) for n, item in enumerate(items) if n == 0 or futures[n].cancel()}
+        return [own[n] if n in own else futures[n].result() for n in range(len(items))]
+    finally:
+        wait([future for future in futures.values() if not future.cancel()])
+
+
+class _Crew:
+    """`ThreadPoolExecutor` would refuse work once the main thread has ended, while others go on."""
+
+    def __init__(self, size: int) -> None:
+        self.is_stopping = False
+        self._tasks: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        self._unstarted = threading.Semaphore(size)
+
+    def submit(self, function: Callable[[], Result]) -> Future[Result]:
+        future: Future[Result] = Future()
+        self._tasks.put(
+            (future, function, torch.is_inference_mode_enabled(), torch.is_grad_enabled())
+        )
+        if self._unstarted.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="spacy-rst", daemon=True).start()
+        return future
+
+    def _serve(self) -> None:
+        _go_alone()
+        _here.crew = self
+        while True:
+            _perform(*self._tasks.get())
+
+
+def _perform(future: Future, function: Callable, is_inference: bool, has_grad: bool) -> None:
+    if future.set_running_or_notify_cancel():
         try:
             with torch.inference_mode(is_inference), torch.set_grad_enabled(has_grad):
-                return function(*items)
-        finally:
-            _here.job = None
-
-    return job[0].submit(work)
+                future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
 
 
 def _go_alone() -> None:
     """PyTorch's count is each thread's own, but setting it sets the default of new threads too."""
-    with _STARTING:
+    with _LOCK:
         default = torch.get_num_threads()
         torch.set_num_threads(1)
         restore = threading.Thread(target=torch.set_num_threads, args=[default])

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,3 +47,19 @@ def test_an_error_reaches_the_caller_and_the_next_call_works():
     with pytest.raises(ZeroDivisionError):
         run(lambda: spread(lambda n: 1 / n, [3, 2, 1, 0]), 2)
     assert run(lambda: spread(abs, [-1, -2]), 2) == [1, 2]
+
+
+def test_a_thread_can_go_on_after_the_main_one_has_ended():
+    code = """if True:
+        import threading
+        from spacy_rst.nn.threads import run, spread
+
+        def later():
+            threading.main_thread().join()
+            print(run(lambda: spread(abs, [-1, -2]), 2))
+
+        run(int, 2)
+        threading.Thread(target=later).start()
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.returncode) == ("[1, 2]\n", 0)
