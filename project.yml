@@ -1,7 +1,7 @@
 title: spacy-rst
 description: >
-  Train and score RST parsers. `train` is the quick recipe, and `train-best` reproduces the shipped
-  English model. Change a variable with `spacy project run train . --vars.NAME=VALUE`;
+  Train and score RST parsers. `train` is the quick recipe, and `en`, `en-fast` and `en-tiny`
+  reproduce the shipped English models. Change a variable with `spacy project run train . --vars.NAME=VALUE`;
   docs/training.md lists them.
 
 vars:
@@ -13,6 +13,8 @@ vars:
   gcdt: assets/gcdt
   rstdt: assets/rstdt
   treebank: ${vars.gum}
+  # A folder of unlabelled texts, for the students.
+  texts: assets/texts
   # How the treebank is read: see `spacy rst convert --help`.
   lang: en
   relations: none
@@ -40,6 +42,10 @@ vars:
     --config '${vars.config}' --encoder '${vars.encoder}' --revision '${vars.revision}'
     --layers '${vars.layers}' --width ${vars.width} --epochs ${vars.epochs} --seed ${vars.seed}
     --start '${vars.start}' --gpu-id ${vars.gpu_id} --cache cache
+  teaching: >-
+    --teacher training/teacher --cache cache/taught --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+  finishing: >-
+    --constructions assets/constructions.txt --seed ${vars.seed} --gpu-id ${vars.gpu_id}
   scoring: >-
     --model 'training/${vars.name}' --gpu-id ${vars.gpu_id} --overwrite
 
@@ -56,6 +62,9 @@ assets:
 workflows:
   train: [get-treebank, convert, fit, evaluate]
   train-best: [get-treebank, convert, fit-best, evaluate]
+  en: [get-treebank, convert, fit-teacher, teach-en]
+  en-fast: [get-treebank, convert, fit-teacher, teach-en-fast]
+  en-tiny: [get-treebank, convert, fit-teacher, teach-en-tiny]
   experiments: [get-treebank, convert, compare]
 
 commands:
@@ -85,6 +94,47 @@ commands:
         python -m spacy rst train 'corpus/${vars.name}' 'training/${vars.name}' --no-score
         --lang ${vars.lang} ${vars.fitting} --config configs/best.cfg
 
+  - name: fit-teacher
+    help: Train the students' teacher by the recipe of fit-best, once for all of them
+    script:
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/teacher --no-score --config best
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+    outputs: [training/teacher/model-best]
+
+  - name: teach-en
+    help: From the teacher to `en`, mostly on degraded copies of the texts that it has labelled
+    script:
+      - >-
+        python -m spacy rst distill '${vars.texts}' training/en-taught ${vars.teaching}
+        --start training/teacher --config best --max-texts 500 --degraded 0.85 --rate 0.0007
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en ${vars.finishing}
+        --start training/en-taught --config best --epochs 2 --rate 0.0005
+
+  - name: teach-en-fast
+    help: Train `en-fast` on the treebank, on the teacher's trees, and on the treebank again
+    script:
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-fast-first --no-score
+        --config best --layers 1,2,3,4 --width 192 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+      - >-
+        python -m spacy rst distill '${vars.texts}' training/en-fast-taught ${vars.teaching}
+        --start training/en-fast-first --config best --max-texts 1000 --degraded 0.25
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-fast ${vars.finishing}
+        --start training/en-fast-taught --config best --epochs 2 --rate 0.0005 --degraded 0.25
+
+  - name: teach-en-tiny
+    help: Train `en-tiny` on the teacher's trees, and then on the treebank
+    script:
+      - >-
+        python -m spacy rst distill '${vars.texts}' training/en-tiny-taught ${vars.teaching}
+        --config tiny --max-texts 2000 --degraded 0.2
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-tiny ${vars.finishing}
+        --start training/en-tiny-taught --config tiny --epochs 3 --rate 0.0007 --degraded 0.2
+
   - name: evaluate
     help: Score the trained pipeline on test, from raw text and with given EDUs
     script:
@@ -98,7 +148,9 @@ commands:
   - name: export
     help: Put the trained parser among the models that the package ships
     script:
-      - python -m spacy rst export 'training/${vars.name}' 'spacy_rst/models/${vars.name}' --overwrite
+      - >-
+        python -m spacy rst export 'training/${vars.name}' 'spacy_rst/models/${vars.name}'
+        --compact --overwrite
 
   - name: train-rstdt
     help: Train and score on the RST Discourse Treebank in --vars.rstdt, with its 18 classes

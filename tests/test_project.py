@@ -12,9 +12,11 @@ import spacy
 import srsly
 from spacy.tokens import DocBin
 from trees import TREEBANK, build
+from typer.main import get_command
 from weasel.util import load_project_config
 
 import spacy_rst
+import spacy_rst.cli
 from scripts import experiments
 from scripts.runs import ROWS, RUNS
 
@@ -142,3 +144,12 @@ def test_the_experiments_write_a_table_and_train_nothing_twice(
     assert row.startswith("| Chart, complete independence | given |")
     assert row.split(" | ")[-2] == "27"
     assert {row.run for row in ROWS} == set(RUNS)
+
+
+def test_every_command_has_the_options_that_the_project_gives_it(root):
+    commands = get_command(spacy_rst.cli.app).commands
+    scripts = [line for each in load_project_config(root)["commands"] for line in each["script"]]
+    calls = [shlex.split(line)[4:] for line in scripts if line.startswith("python -m spacy rst")]
+    assert {"distill", "train", "export"} < {name for name, *_ in calls}
+    for name, *arguments in calls:
+        commands[name].make_context(name, arguments)  # This refuses what the command lacks.
