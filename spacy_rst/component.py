@@ -198,6 +198,8 @@ class RSTParser(TrainablePipe):
         # A GPU, or another library's encoder, stays with the calling thread and its settings.
         is_ours = device == "cpu" and self.model.get_ref("encoder").name == frozen.NAME
         threads = (self.threads or torch.get_num_threads()) if is_ours else 0
+        if threads and any(passage.marks for passage in passages):
+            frozen.fetch(self.model)  # On this thread, Ctrl-C can stop a download.
         parses = parse_all(self.model, passages, search, budget, threads)
         return [
             (source, [source.settle(parse, self.labels) for parse in found])

@@ -1,10 +1,12 @@
 """`spacy rst distill`"""
 
+import glob
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..parsing.pretrained import find
 from ..workflows.jobs.inputs import Inputs
 from ..workflows.pipelines import device_setting
 from ..workflows.recipe import Recipe, find_config
@@ -12,7 +14,7 @@ from ..workflows.reporting import say
 from .console import Encoding
 from .pipeline import GpuId
 from .texts import Column, InputFormat, Markup, Paths, read_kind, read_markup
-from .train import Config, Degraded, Rate, Seed, Start
+from .train import Config, Degraded, Encoder, Rate, Seed, Start
 
 
 def distill(
@@ -21,6 +23,7 @@ def distill(
     teacher: Annotated[str, typer.Option(help="The model that labels the texts.")] = "auto",
     start: Start = "",
     config: Config = "default",
+    encoder: Encoder = "",
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the texts.")] = 1,
     degraded: Degraded = 0.4,
     rate: Rate = 0.0,
@@ -36,13 +39,18 @@ def distill(
         Path | None, typer.Option(help="Keep the teacher's trees here, for other students too.")
     ] = None,
 ) -> None:
-    """Train a student on a teacher's trees for plain texts. Repeat a stopped command to go on."""
+    """Train a student on a teacher's trees for plain texts."""
     from ..workflows import labelling, training
 
+    if start:
+        find(start)  # A wrong name fails before the labelling.
+    if lang.lower() != "en" and (start.startswith("en") or not (start or encoder)):
+        say(f"The student may read English only. For {lang!r}, try --start xx, or --encoder.")
     recipe = Recipe(
         find_config(config),
         lang=lang,
         start=start,
+        encoder=encoder,
         epochs=epochs,
         seed=seed,
         augment=True,
@@ -57,6 +65,7 @@ def distill(
         markup=read_markup(markup, {}),
         column=column,
         output=output,
+        ignored=[*filter(None, [cache]), *output.parent.glob(f"{glob.escape(output.name)}.[0-9]*")],
     )
     texts = labelling.choose_texts(records, lang, max_texts)
     records.notes.show()

@@ -18,11 +18,11 @@ def download(
     model: Annotated[str, typer.Argument(help="A shipped model, or a model's folder.")] = "en",
 ) -> None:
     """Fetch a model's encoder, so that parsing needs no network. Prints the encoder's folder."""
-    from ..layers.frozen import frozen_transformers
+    from ..layers.frozen import fetch
 
     _, parser = load_pipeline(model, "xx", {})
-    for transformer in frozen_transformers(parser.model):
-        print(transformer.folder)
+    for folder in fetch(parser.model):
+        print(folder)
 
 
 def calibrate(

@@ -93,13 +93,13 @@ def parse(
     def parse_all(pending: Iterable[inputs.Record]) -> Iterable[list[worker.Result]]:
         use_gpu = str(config.get("device")).startswith("cuda")
         batches = worker.batches(pending, scale=GPU_SCALE if use_gpu else 1)
-        is_local = not ray and workers > 1
-        own = {"threads": _share_of_threads(workers), **config} if is_local else config
-        make = partial(worker.make_worker, model, lang, own, shape)
+        make = partial(worker.make_worker, model, lang, config, shape)
         if ray:
             return map_on_ray(make, batches, address=ray, workers=workers or 2, use_gpu=use_gpu)
         return (
-            map_on_processes(make, batches, workers=workers) if is_local else map(make(), batches)
+            map_on_processes(make, batches, workers=workers)
+            if workers > 1
+            else map(make(), batches)
         )
 
     options = {"format": to, "titled": titled, "with_text": with_text, **asdict(shape.table)}
@@ -112,12 +112,6 @@ def parse(
         job.run(outputs.Folder(output, shape.header, records.files, _suffix(to)))
     else:
         job.run(outputs.File(output, shape.header, records.files) if output else None, shape.header)
-
-
-def _share_of_threads(workers: int) -> int:
-    import torch
-
-    return -(-torch.get_num_threads() // workers)
 
 
 def _suffix(to: str) -> str:

@@ -17,10 +17,12 @@ Start = Annotated[
 Config = Annotated[
     str, typer.Option(help="A config's file, or a shipped one's name, such as best.")
 ]
+Encoder = Annotated[str, typer.Option(help="A transformer's name on the hub, or folder.")]
 Seed = Annotated[int, typer.Option(help="The random seed.")]
 Rate = Annotated[float, typer.Option(min=0, help="The peak learning rate (0: the config's).")]
 Degraded = Annotated[
-    float, typer.Option(min=0, max=1, help="The share of the examples that augmenting degrades.")
+    float | None,
+    typer.Option(min=0, max=1, help="Augment, and degrade this share of the examples."),
 ]
 
 
@@ -31,7 +33,7 @@ def train(
     output: Annotated[Path, typer.Argument(help="The folder for the pipeline and its scores.")],
     start: Start = "",
     config: Config = "default",
-    encoder: Annotated[str, typer.Option(help="A transformer's name on the hub, or folder.")] = "",
+    encoder: Encoder = "",
     revision: Annotated[str, typer.Option(help="The encoder's commit on the hub.")] = "",
     layers: Annotated[str, typer.Option(help="The encoder's layers to mix, as in 2,4,6,8.")] = "",
     width: Annotated[int, typer.Option(min=0, help="The network's width (0: the config's).")] = 0,
@@ -45,7 +47,7 @@ def train(
     constructions: Annotated[
         Path | None, typer.Option(help="Augment with this file of short labelled texts as well.")
     ] = None,
-    degraded: Degraded = 0.4,
+    degraded: Degraded = None,
     keep_tokens: KeepTokens = False,
     relations: Relations = "",
     unattached: Unattached = "keep",

@@ -5,6 +5,7 @@ Low-rank adapters can learn beside the frozen weights. Without them, training ca
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,11 @@ def build_frozen_transformer(
 def frozen_transformers(model: Model) -> list[FrozenTransformer]:
     """Every frozen transformer inside a model."""
     return [node.attrs["transformer"] for node in model.walk() if node.name == NAME]
+
+
+def fetch(model: Model) -> list[Path]:
+    """The folder of every frozen transformer inside a model, downloaded if need be."""
+    return [transformer.folder for transformer in frozen_transformers(model)]
 
 
 def set_runtime(model: Model, runtime: Runtime) -> None:

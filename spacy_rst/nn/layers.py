@@ -13,11 +13,10 @@ FEW_LSTM_STEPS = 8
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
-    """From rows, (..., texts, n, width), pick index, (texts, m): (..., texts, m, width)."""
-    texts, n = rows.shape[-3:-1]
+    """From rows, (texts, n, width), pick index, (texts, m): (texts, m, width)."""
+    texts, n, width = rows.shape
     flat = index + torch.arange(0, texts * n, n, device=index.device)[:, None]
-    picked = rows.flatten(-3, -2).index_select(-2, flat.flatten())
-    return picked.view(*rows.shape[:-2], -1, rows.shape[-1])
+    return rows.flatten(0, 1).index_select(0, flat.flatten()).view(texts, -1, width)
 
 
 def stack(tensors: Sequence[Tensor]) -> Tensor:

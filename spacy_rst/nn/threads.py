@@ -21,14 +21,17 @@ Result = TypeVar("Result")
 _here = threading.local()
 #: The crews that no call is using, by process and size. A forked child has none of the threads.
 _idle: dict[tuple[int, int], list["_Crew"]] = defaultdict(list)
-_LOCK = threading.Lock()
+#: By process too, since a fork copies a lock as it stands.
+_locks: dict[int, threading.Lock] = {}
+#: The most idle crews of one size that are kept.
+_KEPT = 4
 
 
 def run(function: Callable[[], Result], threads: int) -> Result:
     """Call a function, within which `spread` has so many threads."""
     if threads == torch.get_num_threads() == 1:
         return function()
-    with _LOCK:
+    with _locks.setdefault(os.getpid(), threading.Lock()):
         idle = _idle[os.getpid(), threads]
         crew = idle.pop() if idle else _Crew(threads)
     crew.is_stopping = False
@@ -38,7 +41,16 @@ def run(function: Callable[[], Result], threads: int) -> Result:
     finally:
         crew.is_stopping = True  # After Ctrl-C, only the work in hand is finished.
         wait([future])
-        idle.append(crew)
+        if len(idle) < _KEPT:
+            idle.append(crew)
+        else:
+            crew.tasks.put(None)
+
+
+def check_stop() -> None:
+    """Work that is long calls this often, so that Ctrl-C need not wait for it."""
+    if (crew := getattr(_here, "crew", None)) and crew.is_stopping:
+        raise CancelledError
 
 
 def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -47,8 +59,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         return list(map(function, items))
 
     def do(item: Item) -> Result:
-        if crew.is_stopping:
-            raise CancelledError
+        check_stop()
         return function(item)
 
     futures = {n: crew.submit(partial(do, items[n])) for n in range(1, len(items))}
@@ -64,12 +75,13 @@ class _Crew:
 
     def __init__(self, size: int) -> None:
         self.is_stopping = False
-        self._tasks: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        #: None ends the threads.
+        self.tasks: SimpleQueue[tuple[Any, ...] | None] = SimpleQueue()
         self._unstarted = threading.Semaphore(size)
 
     def submit(self, function: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()
-        self._tasks.put(
+        self.tasks.put(
             (future, function, torch.is_inference_mode_enabled(), torch.is_grad_enabled())
         )
         if self._unstarted.acquire(blocking=False):
@@ -79,8 +91,10 @@ class _Crew:
     def _serve(self) -> None:
         _go_alone()
         _here.crew = self
-        while True:
-            _perform(*self._tasks.get())
+        while task := self.tasks.get():
+            _perform(*task)
+            del task  # It may hold a text's vectors.
+        self.tasks.put(None)
 
 
 def _perform(future: Future, function: Callable, is_inference: bool, has_grad: bool) -> None:
@@ -94,7 +108,7 @@ def _perform(future: Future, function: Callable, is_inference: bool, has_grad: b
 
 def _go_alone() -> None:
     """PyTorch's count is each thread's own, but setting it sets the default of new threads too."""
-    with _LOCK:
+    with _locks.setdefault(os.getpid(), threading.Lock()):
         default = torch.get_num_threads()
         torch.set_num_threads(1)
         restore = threading.Thread(target=torch.set_num_threads, args=[default])

@@ -25,25 +25,25 @@ def parse_all(
     parses: list[list[Parse]] = [[] for _ in passages]
     waiting = list(_batches(lengths, budget // lanes, lanes))
 
-    def parse(batch: list[int]) -> None:
+    def lane(own: list[list[int]]) -> None:
         """A batch that runs out of memory is halved."""
-        try:
-            found = model.predict(Request([passages[n] for n in batch], search))
-        except (MemoryError, torch.OutOfMemoryError):
-            if len(batch) == 1:
-                raise
-            found = None  # The error has to go first, with the memory that it holds.
-        if found is None:
-            parse(batch[: len(batch) // 2])
-            parse(batch[len(batch) // 2 :])
-        for n, best in zip(batch, found or [], strict=False):
-            parses[n] = best
+        while own:
+            batch = own.pop()
+            try:
+                found = model.predict(Request([passages[n] for n in batch], search))
+            except (MemoryError, torch.OutOfMemoryError):
+                if len(batch) == 1:
+                    raise
+                own += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+                continue
+            for n, best in zip(batch, found, strict=True):
+                parses[n] = best
 
     def work() -> None:
-        while waiting and lengths[waiting[-1][0]] > budget:  # Such a text has the memory to itself.
-            parse(waiting.pop())
-        batches = waiting[::-1]
-        spread(lambda own: list(map(parse, own)), [batches[n::lanes] for n in range(lanes)])
+        # A text that is over a lane's part of the budget has the memory to itself.
+        fitting = [batch for batch in waiting if lengths[batch[0]] <= budget // lanes]
+        lane(waiting[len(fitting) :])
+        spread(lane, [fitting[::-1][n::lanes] for n in range(lanes)])
 
     run(work, threads) if threads else work()
     return parses

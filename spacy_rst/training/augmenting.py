@@ -58,7 +58,7 @@ def create_augmenter(
         shorts = [short_text(tree, all_probs, draw) for _ in range(short)]
         for each, probs in [(tree, all_probs), *shorts]:
             each = degraded(each, draw) if draw.random() < level else each
-            yield example if each is tree else _example(nlp, each, probs)
+            yield example if each is tree else _like(nlp, example, each, probs)
 
     return augment
 
@@ -73,11 +73,12 @@ def twins(nlp: Language, example: Example) -> Iterator[Example]:
     tree = gold_tree(example.reference)
     assert tree is not None
     yield example
-    yield _example(nlp, degraded(tree, Random(tree.text)), None)
+    yield _like(nlp, example, degraded(tree, Random(tree.text)), None)
 
 
-def _example(nlp: Language, tree: Tree, probs: Probs | None) -> Example:
-    made = make_example(nlp, reference_doc(nlp, tree))
+def _like(nlp: Language, example: Example, tree: Tree, probs: Probs | None) -> Example:
+    edus_key = next(iter(example.predicted.spans), None)  # A corpus gives no other spans.
+    made = make_example(nlp, reference_doc(nlp, tree), edus_key=edus_key)
     made.predicted.user_data[FROM_CORPUS] = False  # It is not worth caching.
     if probs is not None:
         set_probs(made.reference, probs)

@@ -82,7 +82,7 @@ def degraded(tree: Tree, random: Random) -> Tree:
     """A form at random, and sometimes two. The forms that cost a parser most come most often."""
     if random.random() < 0.2:
         tree = random.choice([with_speakers, with_emoji_and_typos])(tree, random)
-        forms = [without_capitals, without_paragraphs, lambda same, _: same]
-        return random.choice([*forms, forms[-1], forms[-1]])(tree, random)
+        second = random.choice([without_capitals, without_paragraphs, None, None, None])
+        return second(tree, random) if second else tree
     forms = [as_transcript, without_paragraphs, without_punctuation, without_capitals]
     return random.choices(forms, weights=[11, 5, 3, 1])[0](tree, random)

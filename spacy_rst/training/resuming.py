@@ -38,9 +38,12 @@ def create_batcher(
     epochs = count(-epochs_done(checkpoint))
 
     def batches(examples: Iterable[Any]) -> Iterator[list[Any]]:
-        if next(epochs) >= 0:
-            for batch in chain(step_zero, minibatch(examples, size=documents)):
-                yield [v for eg in batch for v in (eg.draw() if isinstance(eg, Varied) else [eg])]
+        is_done = next(epochs) < 0
+        for batch in chain([] if is_done else step_zero, minibatch(examples, size=documents)):
+            # An epoch that is done draws too, so that later ones get an unbroken run's copies.
+            drawn = [v for eg in batch for v in (eg.draw() if isinstance(eg, Varied) else [eg])]
+            if not is_done:
+                yield drawn
 
     return batches
 

@@ -1,6 +1,5 @@
 """A teacher's trees for unlabelled texts, as a corpus to train on."""
 
-import functools
 import hashlib
 import json
 import random
@@ -19,7 +18,8 @@ from ..training import teaching
 from ..training.corpus import reference_doc
 from ..tree import blocks
 from .jobs.inputs import Record
-from .pipelines import blank, fingerprint, load_pipeline, tokenize
+from .language import language_hint
+from .pipelines import blank, load_pipeline, tokenize
 from .reporting import progress, say
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 MAX_WORDS = 2000
 #: The texts in a file of the cache, and the most that are held out for dev.
 SHARD, DEV = 100, 20
+#: In Thai, Chinese and Japanese, which have no spaces, each character counts as a word.
+_UNSPACED = "\u0e00-\u0eff\u3001-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]{{1,20}}")
 
 
 def choose_texts(records: Iterable[Record], lang: str, limit: int) -> list[str]:
@@ -40,6 +43,8 @@ def choose_texts(records: Iterable[Record], lang: str, limit: int) -> list[str]:
         else:
             texts += parts(_prose(nlp, record))
     random.Random(0).shuffle(texts)
+    if hint := language_hint(" ".join(text[:500] for text in texts[:20]), lang.lower()):
+        say(f"Of the texts: {hint}.")
     return texts[: limit or None]
 
 
@@ -60,7 +65,7 @@ def _prose(nlp: Language, record: Record) -> str:
 
 def parts(text: str) -> Iterator[str]:
     """Parts of up to `MAX_WORDS`, cut at a paragraph's end, or else a sentence's or a word's."""
-    starts = [word.start() for word in re.finditer(r"[^\s]{1,20}", text)]
+    starts = [word.start() for word in _WORD.finditer(text)]
     first = 0
     while len(starts) - first > MAX_WORDS:
 
@@ -90,17 +95,18 @@ def write_corpus(
     texts: list[str], corpus: Path, *, teacher: str, lang: str, config: dict[str, Any], cache: Path
 ) -> None:
     """Write train.spacy and dev.spacy. What `cache` holds of this teacher is not parsed again."""
-    load = functools.cache(lambda: load_pipeline(teacher, lang, config))
-    vocab, weights, docs = blank(lang).vocab, fingerprint(teacher, lang), list[Doc]()
+    nlp, parser = load_pipeline(teacher, lang, config)
+    weights, docs = hashlib.sha256(parser.to_bytes()).hexdigest(), list[Doc]()
+    identity = [weights, nlp.config.to_str(), nlp.meta["version"], teaching.VERSION]
     with progress(None) as bar:
         bar.reset(len(texts))
         for shard in minibatch(texts, size=SHARD):
-            key = json.dumps([weights, lang, teaching.VERSION, shard]).encode()
+            key = json.dumps([identity, shard]).encode()
             path = cache / f"{hashlib.sha256(key).hexdigest()}.spacy"
             if not path.exists():
                 with replacing(path) as scratch:
-                    DocBin(store_user_data=True, docs=label(*load(), shard)).to_disk(scratch)
-            docs += DocBin().from_disk(path).get_docs(vocab)
+                    DocBin(store_user_data=True, docs=label(nlp, parser, shard)).to_disk(scratch)
+            docs += DocBin().from_disk(path).get_docs(nlp.vocab)
             bar.update(len(shard))
     if len(docs) < 2:
         raise ValueError(

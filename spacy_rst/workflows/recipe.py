@@ -11,6 +11,7 @@ PARSER = "components.rst_parser"
 FROZEN = "spacy-rst.FrozenTransformer.v1"
 #: The short texts that augmenting adds to each document.
 SHORT_TEXTS = 7
+DEGRADED = 0.4
 _PACKAGE = Path(__file__).parent.parent
 #: A wheel has the configs inside the package, and a clone has them beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -41,8 +42,8 @@ class Recipe:
     keep_tokens: bool = False
     augment: bool = False
     constructions: Path | None = None
-    #: The share of the examples that augmenting degrades.
-    degraded: float = 0.4
+    #: The share of the examples that augmenting degrades. Giving one turns augmenting on.
+    degraded: float | None = None
     rate: float = 0.0
     #: Whether the trees are a teacher's, and not people's.
     is_taught: bool = False
@@ -68,8 +69,8 @@ class Recipe:
         if self.rate:
             is_schedule = isinstance(self.settings["training"]["optimizer"]["learn_rate"], dict)
             self.overrides["training.optimizer.learn_rate" + ".rate" * is_schedule] = self.rate
-        self.augment = self.augment or bool(self.constructions)
-        if self.augment:
+        if self.augment or self.constructions or self.degraded:
+            self.degraded = DEGRADED if self.degraded is None else self.degraded
             self._augment()
 
     def _augment(self) -> None:
@@ -85,7 +86,8 @@ class Recipe:
             "constructions": self.constructions and str(self.constructions.absolute()),
         }
         self.overrides["corpora.train.redraw"] = True
-        self.overrides["corpora.dev.augmenter"] = {"@augmenters": "spacy-rst.degraded_twin.v1"}
+        if self.degraded:
+            self.overrides["corpora.dev.augmenter"] = {"@augmenters": "spacy-rst.degraded_twin.v1"}
 
     def _choose_encoder(self) -> None:
         is_folder = self.encoder and Path(self.encoder).expanduser().is_dir()

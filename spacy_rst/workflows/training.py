@@ -124,7 +124,7 @@ class _Run:
                 dev,
                 settings,
                 keep_tokens=self.recipe.keep_tokens,
-                degraded=self.recipe.augment,
+                degraded=bool(self.recipe.degraded),
             )
 
     def _scores(self, model: str, split: str, *, gold_edus: bool = False) -> dict[str, Any]:

@@ -43,7 +43,13 @@ def test_it_converts_trains_calibrates_and_scores(train):
     assert pipeline("out")("The mill is busy.")._.rst_tree.labels == build(HARVEST).labels
 
 
-def test_a_stopped_command_goes_on_to_the_same_model(train, monkeypatch):
+@pytest.mark.parametrize("options", [[], ["--degraded", 0.8]])
+def test_a_stopped_command_goes_on_to_the_same_model(train, monkeypatch, options):
+    whole_run = train
+
+    def train(output, **settings):
+        return whole_run(output, *options, **settings)
+
     train("whole", epochs=3)
     steps, update = [], RSTParser.update
 

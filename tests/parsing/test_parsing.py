@@ -1,3 +1,4 @@
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -26,9 +27,25 @@ def test_a_batch_that_runs_out_of_memory_is_halved():
 
     assert parse([5, 2, 0, 4, 3], 100) == [[5], [2], [], [4], [3]] and sizes == [4, 2, 2]
     sizes.clear()
-    assert parse([5, 5, 5], 10) == [[5]] * 3 and sizes == [1, 2]
+    assert parse([5, 5, 5], 10) == [[5]] * 3 and sizes == [2, 1]
     with pytest.raises(torch.OutOfMemoryError):
         parse([1, 11], 100)
+
+
+@pytest.mark.parametrize("length", [900, 3000, 15_000])
+def test_threads_share_one_budget(length):
+    flying, peaks = [], []
+
+    def predict(request):
+        flying.append(size := length * len(request.passages))
+        time.sleep(0.02)
+        peaks.append(sum(flying))
+        flying.remove(size)
+        return [[1]] * len(request.passages)
+
+    model, passages = SimpleNamespace(predict=predict), [SimpleNamespace(rows=range(length))] * 30
+    assert parse_all(model, passages, SearchOptions(), 16_000, threads=4) == [[1]] * 30
+    assert max(peaks) <= 16_000
 
 
 def test_calibration_recovers_known_rates():

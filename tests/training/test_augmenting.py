@@ -12,7 +12,7 @@ from trees import TREEBANK, build, shape, trees
 
 from spacy_rst.training.augmenting import create_augmenter, twins
 from spacy_rst.training.constructions import read_constructions, spliced
-from spacy_rst.training.corpus import create_corpus
+from spacy_rst.training.corpus import create_corpus, make_example, reference_doc
 from spacy_rst.training.degrading import FORMS, as_transcript, with_speakers
 from spacy_rst.training.resuming import create_batcher
 from spacy_rst.tree.relations import GUM_RELATIONS
@@ -77,6 +77,12 @@ def test_each_epoch_gets_new_copies_though_spacy_reads_the_corpus_once(tiny_corp
         epochs[epoch] += [example.text for example in batch]
     assert len(epochs[0]) == len(epochs[1]) == 4 * len(TREEBANK)
     assert sorted(epochs[0]) != sorted(epochs[1])
+
+
+def test_a_twin_is_given_its_edus_if_the_document_is():
+    nlp = spacy.blank("en")
+    example = make_example(nlp, reference_doc(nlp, build(TREEBANK["ferry"])), edus_key="given")
+    assert [len(each.predicted.spans["given"]) for each in twins(nlp, example)] == [4, 4]
 
 
 def test_devs_degraded_twins_stay_the_same():

@@ -71,7 +71,7 @@ def test_long_texts_are_cut_at_paragraphs_and_lose_nothing():
     parts = list(labelling.parts(text))
     assert len(parts) == 3 and "".join(parts).replace(" ", "").count("Part") == 14 * 90
     assert [len(part.split()) for part in parts] == [1800, 1800, 1440]
-    assert len(list(labelling.parts("字" * 100_000))) > 2
+    assert max(map(len, labelling.parts("字" * 100_000))) == labelling.MAX_WORDS
 
 
 def test_the_teacher_reads_the_prose_of_markup():
@@ -95,7 +95,9 @@ def test_distilling_a_folder(rst, here, root, tiny_encoder, monkeypatch):
     assert json.loads(Path("out/log.jsonl").read_text().splitlines()[-1])["epoch"] == 2
 
     monkeypatch.setattr(labelling, "label", None)  # A second student finds the trees.
-    rst("distill", "texts", "next", *options, "--start", "out")
+    for _ in range(3):  # Earlier results among the texts are no input.
+        again = rst("distill", "texts", "texts/next", *options, "--start", "out")
+    assert "Left out" not in again.stderr
     monkeypatch.undo()
     refusal = rst("distill", here / "texts/ferry.txt", here / "few", "--teacher", TEACHER, status=1)
     assert "at least two texts" in refusal.stderr

@@ -385,6 +385,12 @@ def test_local_workers_give_a_plain_runs_output(rst, here, monkeypatch):
     assert len(rows(plain)) == 10 and (shared.stdout, shared.stderr) == (plain.stdout, plain.stderr)
 
 
+def test_a_wrong_setting_is_no_dead_worker(rst, here):
+    write_texts("a")
+    refusal = rst("parse", "in.jsonl", "--workers", 2, "--set", "beam=3", status=1).stderr
+    assert "beam" in refusal and "died" not in refusal
+
+
 def test_a_local_worker_that_dies_costs_one_document():
     records = [Record(n, f"line {n}") for n in range(4)]
     batches = [[record] for record in records]

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..batch import IMPOSSIBLE, Hypothesis, Split
+from ..threads import check_stop
 
 #: The steps between visits to the host, which narrow the edges to score and notice the end.
 #: A visit costs a CPU nothing. A GPU would have to wait for it, and has width to spare.
@@ -94,6 +95,7 @@ def search(
     stride = CPU_STRIDE if device.type == "cpu" else GPU_STRIDE
 
     for n in range(most_steps):
+        check_stop()
         done = end == 1
         if n % stride == 0:
             first, last = torch.stack(

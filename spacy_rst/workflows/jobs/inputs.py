@@ -54,6 +54,8 @@ class Inputs:
     id_column: str | None = None
     #: A file or folder of results, which is no input even if it lies inside an input folder.
     output: Path | None = None
+    #: Other folders that the command writes.
+    ignored: Sequence[Path] = ()
     #: The suffix of the results in such a folder.
     output_suffix: str = ""
     #: The markup of every text, or "none". Otherwise a file's suffix decides.
@@ -88,6 +90,8 @@ class Inputs:
         if self.output is None:
             return False
         output, file = self.output.resolve(), file.resolve()
+        if any(file.is_relative_to(each.resolve()) for each in self.ignored):
+            return True
         if file.parent == output.parent and file.name.startswith(f"{output.name}."):
             return file.suffix in (".part", ".progress")
         if not file.is_relative_to(output):

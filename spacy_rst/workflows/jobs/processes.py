@@ -28,7 +28,7 @@ def map_on_processes(
             set(multiprocessing.active_children()),
             multiprocessing.get_context("spawn"),
         )
-        pool = ProcessPoolExecutor(workers, context, _start, (make_worker,))
+        pool = ProcessPoolExecutor(workers, context, _start, (make_worker, workers))
         group, futures = iter(group), deque[Future[list[Result]]]()
         try:
             while True:
@@ -51,16 +51,21 @@ def map_on_processes(
         yield from attempt(batches, lost)
         if not lost:
             return
+        if not list(attempt([[]], deque())):
+            raise ValueError("A worker dies while it loads the model, perhaps for lack of memory.")
         yield from surviving(lambda group: attempt(group, deque()), list(lost))
         lost.clear()
 
 
-def _start(make_worker: Callable[[], Worker]) -> None:
+def _start(make_worker: Callable[[], Worker], workers: int) -> None:
     """The model loads with the first batch, so that its errors reach the driver."""
     global _worker
     _worker = functools.cache(make_worker)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_driver, daemon=True).start()
+    import torch
+
+    torch.set_num_threads(-(-torch.get_num_threads() // workers))
 
 
 def _end_with_driver() -> None:
@@ -71,7 +76,11 @@ def _end_with_driver() -> None:
 
 
 def _work(batch: list[Record]) -> list[Result]:
-    return _worker()(batch)
+    try:
+        worker = _worker()
+    except Exception as error:  # One that does not pickle would look like a death.
+        raise ValueError(str(error)) from None
+    return worker(batch)
 
 
 def surviving(
