@@ -80,10 +80,21 @@ def test_the_teacher_reads_the_prose_of_markup():
     assert found == ["Plans\n\nWe left early.\n\nIt rained."]
 
 
-def test_distilling_a_folder(rst, here, root, tiny_encoder, monkeypatch):
+@pytest.fixture
+def texts(here):
     Path("texts").mkdir()
     for name, shape in TREEBANK.items():
         Path(f"texts/{name}.txt").write_text(build(shape).text)
+
+
+def test_a_model_that_teaches_itself_keeps_what_it_learned(rst, texts):
+    rst("distill", "texts", "out", "--teacher", TEACHER, "--start", TEACHER, "--config", "best")
+    folders = (TEACHER, Path("out/model-last"), Path("out/model-best"))
+    first, last, best = ((each / "rst_parser/network.safetensors").read_bytes() for each in folders)
+    assert first != last == best
+
+
+def test_distilling_a_folder(rst, here, texts, root, tiny_encoder, monkeypatch):
     config = spacy.util.load_config(root / "configs/tiny.cfg")
     shrink(config["components"], tiny_encoder)
     config.to_disk("tiny.cfg", interpolate=False)
