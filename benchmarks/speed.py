@@ -135,6 +135,7 @@ def processor() -> str:
 def main(
     corpus: Annotated[Path, typer.Argument(help="GUM, converted.")] = Path("corpus/en"),
     peers: Annotated[bool, typer.Option(help="They need Java and en_core_web_sm.")] = True,
+    skip: Annotated[str, typer.Option(help="A peer to leave out.")] = "",
     long: Annotated[bool, typer.Option(help="Time a long document too.")] = True,
     device: str = "cpu",
 ) -> None:
@@ -142,7 +143,7 @@ def main(
     documents = [{"text": d.text, "edus": [e.text for e in d._.rst_tree.edus]} for d in docs]
     words = sum(len(doc.text.split()) for doc in docs)
     print(f"{processor()}\n{len(docs)} documents, {words:,} words\n")
-    systems = [system for system in SYSTEMS if peers or system not in PEERS]
+    systems = [system for system in SYSTEMS if system not in PEERS or peers and system != skip]
     results = {system: measure(system, documents, device) for system in systems}
     compare(results)
     under_load(results, documents, device)

@@ -43,7 +43,7 @@ def trees(nlp, texts):
     return [nlp(text)._.rst_tree for text in texts]
 
 
-@pytest.mark.parametrize("model", ["auto", "en-fast", "xx"])
+@pytest.mark.parametrize("model", ["auto", "en-fast", "en-tiny", "xx"])
 @pytest.mark.parametrize("precision", ["auto", "full"])
 def test_the_shipped_models_find_a_cause(model, precision):
     doc = pipeline(pretrained=model, precision=precision)(BRIDGE)
@@ -167,7 +167,10 @@ def test_blocks_are_subtrees(sample):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({"pretrained": "klingon"}, "is no shipped model or folder.*'en', 'en-fast', 'xx'"),
+        (
+            {"pretrained": "klingon"},
+            "is no shipped model or folder.*'en', 'en-fast', 'en-tiny', 'xx'",
+        ),
         ({"pretrained": None}, "has no weights"),
         ({"edus_key": "absent"}, "has no doc.spans"),
         ({"beam_width": 0}, "at least 1"),
@@ -258,6 +261,17 @@ def test_a_tree_does_not_depend_on_the_threads(nlp, texts, threads):
     texts = [*texts, "\n\n".join(3 * texts)]
     found = pipeline(threads=threads).pipe(texts)
     assert [doc._.rst_tree for doc in found] == [doc._.rst_tree for doc in nlp.pipe(texts)]
+
+
+@pytest.mark.parametrize("model", ["en", "en-fast", "en-tiny"])
+def test_a_denial_is_no_plain_attribution(model):
+    texts = [f"The minister {verb} that he took the money." for verb in ("denied", "said")]
+    relations = [doc._.rst_tree.root.relation for doc in pipeline(pretrained=model).pipe(texts)]
+    assert relations == ["attribution-negative", "attribution-positive"]
+
+
+def test_the_shipped_weights_stay_under_50_mb(root):
+    assert sum(file.stat().st_size for file in root.glob("spacy_rst/models/*/*")) < 50e6
 
 
 def test_four_threads_from_a_cold_start(texts, trees):

@@ -66,7 +66,7 @@ def test_fitting_a_head_leaves_the_trees_alone(tiny_encoder, here, rst):
     assert Path("model", NETWORK).read_bytes() == before and Path("model", SIGNALS).exists()
 
 
-@pytest.mark.parametrize("model", ["en", "en-fast", "xx"])
+@pytest.mark.parametrize("model", ["en", "en-fast", "en-tiny", "xx"])
 def test_the_shipped_models_name_the_connective_and_the_speaker(model):
     nlp = spacy.blank("en")
     nlp.add_pipe("rst_parser", config={"pretrained": model})

@@ -78,7 +78,9 @@ def test_gum_converts_without_reddit(treebank, rst, tmp_path):
     assert "18 × skipped: underscores stand in place of its text" in report
 
 
-@pytest.mark.parametrize(("model", "floor"), [("en", 0.38), ("en-fast", 0.32), ("xx", 0.35)])
+@pytest.mark.parametrize(
+    ("model", "floor"), [("en", 0.38), ("en-fast", 0.32), ("en-tiny", 0.29), ("xx", 0.35)]
+)
 def test_each_shipped_model_stays_above_its_floor(treebank, model, floor):
     gum = layout.find(treebank("gum"))
     layout.read_splits(gum)
@@ -86,6 +88,6 @@ def test_each_shipped_model_stays_above_its_floor(treebank, model, floor):
     nlp, parser = load_pipeline(model, "en", {})
     golds = [reference_doc(nlp, Loader().load(doc, lambda cause: None)) for doc in dev]
     scores = metrics.score(parse_references(nlp, parser, golds, gold_edus=False))
-    assert scores["segmentation"]["all"] > 0.93
+    assert scores["segmentation"]["all"] > (0.91 if model == "en-tiny" else 0.93)
     assert scores["parseval"]["fine"]["micro"]["full"] > floor
     assert scores["confidence"]["calibration_error"] < 0.1
