@@ -7,6 +7,7 @@ import random
 from pathlib import Path
 from typing import Annotated
 
+import safetensors
 import torch
 import typer
 from thinc.api import Adam, fix_random_seed
@@ -15,6 +16,7 @@ from spacy_rst.cli.console import run
 from spacy_rst.cli.pipeline import KeepTokens
 from spacy_rst.layers.wrapper import shim_of, signal_shim_of
 from spacy_rst.nn.signals import PREDICTED, Ancestors
+from spacy_rst.parsing.pretrained import NETWORK
 from spacy_rst.parsing.source import Source
 from spacy_rst.training.corpus import gold_tree, make_example, read_docs
 from spacy_rst.training.schedules import warmup_linear
@@ -57,7 +59,10 @@ def main(
     nodes = parser.cfg["calibration"]
     parser.calibrate(dev)
     parser.cfg["calibration"] = nodes
-    parser.to_disk(model, compact=True)
+    with safetensors.safe_open(model / NETWORK, "pt") as file:
+        names = file.keys()
+        is_compact = any(file.get_slice(name).get_dtype() == "I8" for name in names)
+    parser.to_disk(model, half=True, compact=is_compact)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ _NARROWS = re.compile("circumstance|temporal|attribute", re.I)
 _IS_REJECTED = re.compile("antithesis", re.I)
 
 _ASIDE = re.compile(r"(?i)(?:because|(?:al|even )?though|despite|whereas|so|who|whose|which)\b")
+_NOT = re.compile(r"(?i)n['’]t\b|\b(?:not|never)\b")
 _LIMIT = re.compile(
     r"(?i)n['’]t\b|\b(?:if|unless|until|only|except|provided|providing|assuming|long as|far as|"
     r"so that|when|whenever|while|before|after|once|not|no|never|none|nobody|neither|without|"
@@ -110,6 +111,9 @@ def _is_aside(node: Node, edus: list[Node], sentence: range) -> bool:
     may_judge = (is_last and opening == "which") or (
         span[0] > sentence[0] and "though" in text[:12]
     )
+    # In "he did not go, because it rained, but because...", the reason is what is denied.
+    if opening == "because" and not is_last and _NOT.search(node.nuclei[0].text):
+        return False
     return (
         is_set_off and bool(_ASIDE.match(text)) and not (limits or may_judge or _LIMIT.search(text))
     )
