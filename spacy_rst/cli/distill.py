@@ -9,7 +9,7 @@ import typer
 from ..parsing.pretrained import find
 from ..workflows.jobs.inputs import Inputs
 from ..workflows.pipelines import device_setting
-from ..workflows.recipe import Recipe, find_config
+from ..workflows.recipe import DEGRADED, Recipe, find_config
 from ..workflows.reporting import say
 from .console import Encoding
 from .pipeline import GpuId
@@ -25,7 +25,7 @@ def distill(
     config: Config = "default",
     encoder: Encoder = "",
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the texts.")] = 1,
-    degraded: Degraded = 0.4,
+    degraded: Degraded = DEGRADED,
     rate: Rate = 0.0,
     seed: Seed = 0,
     max_texts: Annotated[int, typer.Option(min=0, help="Take so many, at random (0: all).")] = 0,

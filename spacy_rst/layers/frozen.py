@@ -50,14 +50,9 @@ def build_frozen_transformer(
     )
 
 
-def frozen_transformers(model: Model) -> list[FrozenTransformer]:
-    """Every frozen transformer inside a model."""
-    return [node.attrs["transformer"] for node in model.walk() if node.name == NAME]
-
-
 def fetch(model: Model) -> list[Path]:
     """The folder of every frozen transformer inside a model, downloaded if need be."""
-    return [transformer.folder for transformer in frozen_transformers(model)]
+    return [node.attrs["transformer"].folder for node in model.walk() if node.name == NAME]
 
 
 def set_runtime(model: Model, runtime: Runtime) -> None:
@@ -134,9 +129,7 @@ def token_vectors(
 
 def _cases(doc: Doc) -> list[int]:
     """0 for "word", 1 for "Word" and 2 for "WORD"."""
-    return [
-        word[0].isupper() + (word[0].isupper() and word.isupper()) for word in (t.text for t in doc)
-    ]
+    return [1 + t.text.isupper() if t.text[0].isupper() else 0 for t in doc]
 
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable]:

@@ -26,10 +26,11 @@ def save_encoder(encoder: Model, *, half: bool) -> bytes:
 def load_encoder(encoder: Model, content: bytes) -> None:
     saved = srsly.msgpack_loads(content)
     for node, params in zip(encoder.walk(), saved["params"], strict=False):
-        if node.name == frozen.NAME and "adapters" in params:
+        if node.name != frozen.NAME:
+            continue
+        if "adapters" in params:
             params.update(_name_adapters(node.attrs["transformer"], params.pop("adapters")))
-        if node.name == frozen.NAME:
-            params.update({n: p.astype(np.float32) for n, p in params.items() if p is not None})
+        params.update({n: p.astype(np.float32) for n, p in params.items() if p is not None})
     encoder.from_dict(saved)
 
 

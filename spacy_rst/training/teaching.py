@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 
 from ..nn.batch import Gold, Parse
 from ..tree import Tree
+from ..tree.relations import join_label
 
 KEY, VERSION = "spacy-rst.label_probs", 1
 Probs = NDArray[np.float16]
@@ -34,7 +35,9 @@ def get_probs(doc: Doc, tree: Tree) -> Probs | None:
     probs, nodes = data["probs"], sorted(tree.nodes(), key=lambda n: n.children[1].start_char)
     if probs.shape != (len(nodes), len(tree.labels)) or len(nodes) != len(tree.edus) - 1:
         return None
-    own = [tree.labels.index(f"{node.nuclearity}:{node.relation}") for node in nodes]
+    own = [
+        tree.labels.index(join_label(str(node.nuclearity), str(node.relation))) for node in nodes
+    ]
     return probs if np.array_equal(probs[np.arange(len(own)), own], probs.max(1)) else None
 
 

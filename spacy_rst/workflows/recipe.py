@@ -116,7 +116,7 @@ class Recipe:
         """The overrides, with each file that this config has a use for."""
         overrides, training = dict(self.overrides), self.settings["training"]
         overrides |= {f"paths.{s}": str(corpus / f"{s}.spacy") for s in ("train", "dev")}
-        if "cache" in self.settings["paths"] and not self.is_taught:  # 13 GB for 2 million words.
+        if "cache" in self.settings["paths"] and not self.is_taught:  # Such a corpus is too large.
             overrides["paths.cache"] = str(cache)
         if training.get("logger", {}).get("@loggers") == "spacy-rst.EpochLogger.v1":
             overrides["training.logger.path"] = str(log)

@@ -24,10 +24,8 @@ def map_on_processes(
 
     def attempt(group: Iterable[list[Record]], sent: deque[list[Record]]) -> Iterator[list[Result]]:
         """If a worker dies, this ends early, and `sent` holds the batches that have no result."""
-        others, context = (
-            set(multiprocessing.active_children()),
-            multiprocessing.get_context("spawn"),
-        )
+        others = set(multiprocessing.active_children())
+        context = multiprocessing.get_context("spawn")
         pool = ProcessPoolExecutor(workers, context, _start, (make_worker, workers))
         group, futures = iter(group), deque[Future[list[Result]]]()
         try:
