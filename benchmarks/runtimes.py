@@ -11,6 +11,7 @@ from spacy.vocab import Vocab
 
 from spacy_rst.factory import DEFAULT_CONFIG
 from spacy_rst.layers import fetching, loading
+from spacy_rst.nn.encoder.adapters import Plan
 from spacy_rst.training.corpus import read_docs
 
 from .speed import processor
@@ -34,7 +35,7 @@ def main(corpus: Path = Path("corpus/en")) -> None:
     results = {}
     for name, precision in RUNTIMES.items():
         start = time.perf_counter()
-        transformer = loading.load_merged(folder, 8, torch.device("cpu"), precision, {}, rank=0)
+        transformer = loading.load_merged(folder, 8, torch.device("cpu"), precision, {}, Plan(0))
         if precision == "bfloat16":
             transformer.model.bfloat16()
         setup = time.perf_counter() - start

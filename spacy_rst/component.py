@@ -312,7 +312,7 @@ class RSTParser(TrainablePipe):
         listens = any("listener" in node.name for node in encoder.walk())
         if "Listener" in str(config["model"]) and not listens:
             config["model"] = None  # After `replace_listeners`, only the pipeline's config is true.
-        parameters = save_encoder(encoder, half=dtype == torch.int8)
+        parameters = save_encoder(encoder, compact=dtype == torch.int8)
         return SavedModel(config, shim.weights(dtype), parameters, head.weights(dtype))
 
     @concurrency.loading()

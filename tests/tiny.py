@@ -15,6 +15,7 @@ def shrink(block, encoder):
         block["name"] = str(encoder)
     if "revision" in block:
         block.update(revision=None, layers=[1, 2])
+        block.update({"adapt_from": 2} if "adapt_from" in block else {})
     elif "@architectures" in block:
         block.update({key: size for key, size in SMALL.items() if key in block})
     for child in block.values():
@@ -22,7 +23,7 @@ def shrink(block, encoder):
             shrink(child, encoder)
 
 
-def learner(encoder, architecture="Pointer", adapter_rank=0, **model):
+def learner(encoder, architecture="Pointer", adapter_rank=0, adapt_from=1, **model):
     fix_random_seed(0)
     nlp = spacy.blank("en")
     encoder = {
@@ -30,6 +31,7 @@ def learner(encoder, architecture="Pointer", adapter_rank=0, **model):
         "revision": None,
         "layers": [1, 2],
         "adapter_rank": adapter_rank,
+        "adapt_from": adapt_from,
     }
     encoder["@architectures"] = "spacy-rst.FrozenTransformer.v1"
     model = {"@architectures": f"spacy-rst.{architecture}.v1", "encoder": encoder, **model}

@@ -32,14 +32,17 @@ def build_frozen_transformer(
     context: int = 32,
     adapter_rank: int = 0,
     add_case: bool = False,
+    adapt_from: int = 1,
 ) -> Model[list[Doc], list[Floats2d]]:
     """Its parameters are `mix`, perhaps `case`, and, under their own names, the adapters' matrices.
 
     add_case: add a vector for each token's letter case, which an uncased transformer cannot see.
+    adapt_from: the lowest layer that gets adapters.
     """
     if adapter_rank < 0:
         raise ValueError(f"`adapter_rank` must be 0 or more, not {adapter_rank}.")
-    transformer = FrozenTransformer(name, revision, layers, window, context, adapter_rank)
+    plan = adapters.Plan(adapter_rank, adapt_from)
+    transformer = FrozenTransformer(name, revision, layers, window, context, plan)
     return Model(
         NAME,
         _forward,
@@ -75,8 +78,10 @@ def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
     model.set_param("mix", model.ops.alloc1f(len(transformer.layers)))
     if "case" in model.param_names:
         model.set_param("case", _to_thinc(model, 0.3 * torch.randn(3, model.get_dim("nO"))))
-    if rank := transformer.adapter_rank:
-        for name, matrix in adapters.initial(loading.outline(folder, depth), rank).items():
+    if (plan := transformer.plan).rank:
+        if plan.lowest > depth:
+            raise ValueError(f"`adapt_from` is {plan.lowest}, above the top layer used, {depth}.")
+        for name, matrix in adapters.initial(loading.outline(folder, depth), plan).items():
             model.set_param(name, _to_thinc(model, matrix))
 
 
@@ -107,7 +112,7 @@ def token_vectors(
     with torch.set_grad_enabled(is_train):
         mix = weights["mix"].to(transformer.device).softmax(0)
         is_dev = transformer.runtime.cache and all(FROM_CORPUS in doc.user_data for doc in docs)
-        if (is_train or is_dev) and not transformer.adapter_rank:
+        if (is_train or is_dev) and not transformer.plan.rank:
             keeps = [doc.user_data.get(FROM_CORPUS, True) for doc in docs]
             unmixed = map(transformer.layer_states, texts, ids, keeps)
             outputs = [torch.einsum("tlw,l->tw", by_token(*n), mix) for n in enumerate(unmixed)]

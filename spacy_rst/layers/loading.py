@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ..nn.encoder import adapters, graph, int8
-from ..nn.encoder.adapters import Adapters
+from ..nn.encoder.adapters import Adapters, Plan
 from ..nn.encoder.transformer import WindowedTransformer
 
 
@@ -40,12 +40,12 @@ def _is_bert(folder: Path) -> bool:
 
 
 def load_merged(
-    folder: Path, depth: int, device: torch.device, precision: str, adapted: Adapters, rank: int
+    folder: Path, depth: int, device: torch.device, precision: str, adapted: Adapters, plan: Plan
 ) -> WindowedTransformer:
     """The lowest `depth` layers of a transformer, with adapters added into their weights."""
     model = _read_layers(folder, depth)
-    if rank:
-        adapters.check(model, adapted, rank)
+    if plan.rank:
+        adapters.check(model, adapted, plan)
     if precision == "graph":
         # The weights are mapped from their file. A new map lets go of what the layers have read.
         embeddings, weight_of = _read_layers(folder, 1).embeddings, adapters.merger(model, adapted)
@@ -58,12 +58,12 @@ def load_merged(
 
 
 def load_trainable(
-    folder: Path, depth: int, device: torch.device, precision: str, adapted: Adapters, rank: int
+    folder: Path, depth: int, device: torch.device, precision: str, adapted: Adapters, plan: Plan
 ) -> WindowedTransformer:
     """The same layers, ready for `adapters.attach`."""
     transformer = _windowed(folder, _read_layers(folder, depth).to(device))
-    adapters.check(transformer.model, adapted, rank)
-    adapters.make_trainable(transformer.model, int8=precision == "int8")
+    adapters.check(transformer.model, adapted, plan)
+    adapters.make_trainable(transformer.model, adapted, int8=precision == "int8")
     return transformer
 
 

@@ -13,13 +13,19 @@ from ..nn.encoder import adapters
 from . import frozen, loading
 from .transformer import FrozenTransformer
 
+#: An adapter in 8 bits has one scale, under its name with this suffix.
+_SCALE = ":scale"
 
-def save_encoder(encoder: Model, *, half: bool) -> bytes:
-    """half: store a frozen transformer's adapters in half precision."""
-    if not (half and encoder.name == frozen.NAME):
+
+def save_encoder(encoder: Model, *, compact: bool) -> bytes:
+    """compact: store a frozen transformer's adapters in 8 bits."""
+    if not (compact and encoder.name == frozen.NAME):
         return encoder.to_bytes()
     saved = srsly.msgpack_loads(encoder.to_bytes())
-    saved["params"] = [{n: p.astype(np.float16) for n, p in saved["params"][0].items()}]
+    params = saved["params"][0]
+    for name in [name for name in params if name.endswith((".down", ".up"))]:
+        params[name + _SCALE] = scale = max(float(abs(params[name]).max()), 1e-12) / 127
+        params[name] = (params[name] / scale).round().astype(np.int8)
     return srsly.msgpack_dumps(saved)
 
 
@@ -30,6 +36,8 @@ def load_encoder(encoder: Model, content: bytes) -> None:
             continue
         if "adapters" in params:
             params.update(_name_adapters(node.attrs["transformer"], params.pop("adapters")))
+        for name in [name for name in params if name + _SCALE in params]:
+            params[name] = params[name] * params.pop(name + _SCALE)
         params.update({n: p.astype(np.float32) for n, p in params.items() if p is not None})
     encoder.from_dict(saved)
 
@@ -37,7 +45,7 @@ def load_encoder(encoder: Model, content: bytes) -> None:
 def _name_adapters(transformer: FrozenTransformer, flat: Any) -> dict[str, Any]:
     """Format 1 has one flat array, in the order of the names that the layers had then."""
     outline = loading.outline(transformer.folder, max(transformer.layers))
-    shapes = adapters.shapes(outline, transformer.adapter_rank)
+    shapes = adapters.shapes(outline, transformer.plan)
     ends = np.cumsum([prod(shape) for shape in shapes.values()])
     if ends[-1] != len(flat):
         raise ValueError(f"the adapters have {len(flat)} weights, and the encoder takes {ends[-1]}")

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ..files import replacing
 from ..nn.encoder import adapters
-from ..nn.encoder.adapters import Adapters
+from ..nn.encoder.adapters import Adapters, Plan
 from ..nn.encoder.transformer import WindowedTransformer
 from ..tree.spacing import positions
 from . import concurrency, fetching, loading
@@ -61,7 +61,7 @@ class FrozenTransformer:
     chosen_layers: list[int] | None
     window: int
     context: int
-    adapter_rank: int = 0
+    plan: Plan = field(default=Plan(rank=0))
     runtime: Runtime = field(default_factory=Runtime)
 
     def __post_init__(self) -> None:
@@ -130,7 +130,7 @@ class FrozenTransformer:
     @concurrency.loading()
     def _load_trainable(self, settings: Settings, adapted: Adapters) -> WindowedTransformer:
         if self._trainable is None or self._trainable.settings != settings:
-            transformer = loading.load_trainable(*settings, adapted, self.adapter_rank)
+            transformer = loading.load_trainable(*settings, adapted, self.plan)
             self._trainable = _Loaded(transformer, settings)
         return self._trainable.transformer
 
@@ -141,10 +141,10 @@ class FrozenTransformer:
             self._merged = None  # The old weights go before the new ones come.
             shapes = tuple((name, matrix.shape) for name, matrix in adapted.items())
             digest = hashlib.sha256(flat.cpu().numpy().tobytes()).digest()
-            key = (settings, self.adapter_rank, shapes, digest)
+            key = (settings, self.plan, shapes, digest)
             transformer = _IN_USE.get(key)
             if transformer is None:
-                transformer = loading.load_merged(*settings, adapted, self.adapter_rank)
+                transformer = loading.load_merged(*settings, adapted, self.plan)
                 _IN_USE[key] = transformer
             self._merged = _Loaded(transformer, settings, flat)
         return self._merged.transformer

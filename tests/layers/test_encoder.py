@@ -59,7 +59,7 @@ def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision)
 def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
     encoder = frozen(tiny_encoder, adapter_rank=2)
     ids, generator = encoder.split(TEXT)[0], torch.Generator().manual_seed(0)
-    shapes = adapters.shapes(loading.outline(tiny_encoder, 2), rank=2)
+    shapes = adapters.shapes(loading.outline(tiny_encoder, 2), adapters.Plan(2))
     weights = {name: torch.randn(size, generator=generator) / 4 for name, size in shapes.items()}
     (merged,) = encoder.encode([ids], precision="full", mix=None, adapted=weights)
     (plain,) = frozen(tiny_encoder).encode([ids], precision="full", mix=None)
@@ -175,8 +175,8 @@ def test_the_graph_takes_only_what_it_covers(tiny_encoder, tmp_path, kind, setti
 
 def test_onnx_runtime_keeps_no_id_of_the_machine(tiny_encoder, tmp_path):
     code = (
-        "import sys, torch, pathlib; from spacy_rst.layers.loading import load_merged;"
-        "load_merged(pathlib.Path(sys.argv[1]), 1, torch.device('cpu'), 'graph', {}, 0);"
+        "import sys, torch, pathlib; from spacy_rst.layers.loading import load_merged, Plan;"
+        "load_merged(pathlib.Path(sys.argv[1]), 1, torch.device('cpu'), 'graph', {}, Plan(0));"
         "import os; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
     )
     env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}

@@ -57,6 +57,20 @@ def test_adapters_that_do_not_fit_are_refused(saved, change):
         pipeline(saved)(TEXT)
 
 
+def test_compact_adapters_take_a_byte_a_weight_and_come_back_close(saved, tmp_path):
+    pipeline(saved).get_pipe("rst_parser").to_disk(tmp_path / "small", compact=True)
+    exact, stored = (
+        srsly.read_msgpack(folder / ENCODER)["params"][0] for folder in (saved, tmp_path / "small")
+    )
+    parser = pipeline(tmp_path / "small").get_pipe("rst_parser")
+    parser.load()
+    encoder = parser.model.get_ref("encoder")
+    assert set(encoder.param_names) == set(exact)
+    for name, weights in exact.items():
+        assert stored[name].itemsize == (4 if name == "mix" else 1)
+        assert abs(encoder.get_param(name) - weights).max() <= abs(weights).max() / 250
+
+
 def test_two_pipelines_of_one_model_load_one_transformer(saved, monkeypatch):
     first = pipeline(saved)
     expected = first(TEXT)._.rst_tree.units

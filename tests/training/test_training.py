@@ -44,8 +44,8 @@ def test_a_tiny_corpus_is_overfitted_saved_and_reloaded(
     assert nlp.evaluate(examples)["rst_full_f"] == 1
 
 
-CONFIGS = """default best tiny pointer_paper pointer_paper_edus chart chart_complete shift_reduce
-transformer"""
+CONFIGS = """default best large tiny pointer_paper pointer_paper_edus chart chart_complete
+shift_reduce transformer"""
 
 
 @pytest.mark.parametrize("name", [*CONFIGS.split(), "pointer_static", "chart_words"])
@@ -128,6 +128,25 @@ def test_adapters_learn_and_leave_other_pipelines_alone(tiny_encoder):
     adapted.get_pipe("rst_parser").model.get_ref("encoder").get_param("mix")[:] = 0
     assert abs(vectors(adapted) - before).max() > 0.001
     assert (vectors(plain) == before).all()
+
+
+def test_layers_below_adapt_from_stay_as_they_are(tiny_encoder, tmp_path):
+    def layer(nlp, number):
+        encoder = nlp.get_pipe("rst_parser").model.get_ref("encoder")
+        encoder.set_param("mix", 100 * encoder.ops.asarray1f([number == 1, number == 2]))
+        return encoder.predict([nlp.make_doc("Go on.")])[0]
+
+    nlp = learner(tiny_encoder, adapter_rank=2, adapt_from=2, width=32)
+    examples = examples_of(nlp, [HARVEST])
+    nlp.initialize(lambda: examples)
+    nlp.to_disk(tmp_path / "before")
+    nlp.update(examples, sgd=Adam(0.01))
+    nlp.to_disk(tmp_path / "after")
+    before, after = spacy.load(tmp_path / "before"), spacy.load(tmp_path / "after")
+    assert (layer(before, 1) == layer(after, 1)).all()
+    assert abs(layer(before, 2) - layer(after, 2)).max() > 0.001
+    with pytest.raises(ValueError, match="`adapt_from` is 3, above the top layer used, 2"):
+        learner(tiny_encoder, adapter_rank=2, adapt_from=3).initialize(lambda: examples)
 
 
 def test_training_goes_on_from_saved_adapters_and_heads(tiny_encoder, tmp_path):

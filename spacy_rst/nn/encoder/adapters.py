@@ -4,7 +4,7 @@ A layer called NAME has two matrices: NAME.down, (rank, inputs), and NAME.up, (o
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,15 @@ from torch import Tensor, nn
 from .int8 import Int8Linear
 
 Adapters = Mapping[str, Tensor]
+
+
+class Plan(NamedTuple):
+    """Which adapters a model takes."""
+
+    #: With 0 it takes none.
+    rank: int
+    #: The lowest of its layers that has them, from 1. Training passes no gradient further down.
+    lowest: int = 1
 
 
 class _Int8Product(torch.autograd.Function):
@@ -58,25 +67,28 @@ def _layers(model: nn.Module) -> dict[str, Any]:
     }
 
 
-def shapes(model: nn.Module, rank: int) -> dict[str, tuple[int, int]]:
+def shapes(model: nn.Module, plan: Plan) -> dict[str, tuple[int, int]]:
     """The matrices that a model takes, in the order of their layers' names."""
     found = {}
     for name, layer in _layers(model).items():
-        found[f"{name}.down"] = (rank, layer.in_features)
-        found[f"{name}.up"] = (layer.out_features, rank)
+        number = next((int(part) + 1 for part in name.split(".") if part.isdecimal()), 1)
+        if number >= plan.lowest:
+            found[f"{name}.down"] = (plan.rank, layer.in_features)
+            found[f"{name}.up"] = (layer.out_features, plan.rank)
     return found
 
 
-def initial(model: nn.Module, rank: int) -> Adapters:
+def initial(model: nn.Module, plan: Plan) -> Adapters:
     """Adapters that change nothing yet."""
-    adapters = {name: torch.zeros(shape) for name, shape in shapes(model, rank).items()}
-    for name, layer in _layers(model).items():
-        adapters[f"{name}.down"].uniform_(-(layer.in_features**-0.5), layer.in_features**-0.5)
+    adapters = {name: torch.zeros(shape) for name, shape in shapes(model, plan).items()}
+    for name, matrix in adapters.items():
+        if name.endswith(".down"):
+            matrix.uniform_(-(matrix.shape[1] ** -0.5), matrix.shape[1] ** -0.5)
     return adapters
 
 
-def check(model: nn.Module, adapters: Adapters, rank: int) -> None:
-    needed, saved = shapes(model, rank), {name: tuple(m.shape) for name, m in adapters.items()}
+def check(model: nn.Module, adapters: Adapters, plan: Plan) -> None:
+    needed, saved = shapes(model, plan), {name: tuple(m.shape) for name, m in adapters.items()}
     for name in sorted(needed | saved):
         if needed.get(name) != saved.get(name):
             raise ValueError(
@@ -92,7 +104,7 @@ def merger(model: nn.Module, adapters: Adapters) -> Callable[[nn.Linear], Tensor
     names = {layer: name for name, layer in _layers(model).items()}
 
     def merged(layer: nn.Linear) -> Tensor:
-        if not adapters:
+        if f"{names.get(layer)}.up" not in adapters:
             return layer.weight.data
         up, down = (adapters[f"{names[layer]}.{part}"].cpu() for part in ("up", "down"))
         return layer.weight.data.addmm(up, down)
@@ -106,10 +118,13 @@ def merge(model: nn.Module, adapters: Adapters) -> None:
         layer.weight.data = merged(layer)
 
 
-def make_trainable(model: nn.Module, *, int8: bool) -> None:
+def make_trainable(model: nn.Module, adapters: Adapters, *, int8: bool) -> None:
     """Make room for `attach`, and turn on dropout, but for attention's, which is slow on a CPU."""
     for name, layer in _layers(model).items():
-        model.set_submodule(name, Adapted(layer, int8=int8))
+        if f"{name}.up" in adapters:
+            model.set_submodule(name, Adapted(layer, int8=int8))
+        elif int8:
+            model.set_submodule(name, Int8Linear(layer.weight, layer.bias))
     for module in model.modules():
         if isinstance(module, nn.Dropout):
             module.train()
@@ -118,4 +133,5 @@ def make_trainable(model: nn.Module, *, int8: bool) -> None:
 def attach(model: nn.Module, adapters: Adapters) -> None:
     """Use these adapters in the next passes, so that the gradient reaches them."""
     for name, layer in _layers(model).items():
-        layer.down, layer.up = adapters[f"{name}.down"], adapters[f"{name}.up"]
+        if isinstance(layer, Adapted):
+            layer.down, layer.up = adapters[f"{name}.down"], adapters[f"{name}.up"]

@@ -12,6 +12,7 @@ from spacy.tokens import Doc, DocBin
 from ... import formats
 from ...applications.tables import Table
 from ...formats import disrpt, json_tree
+from ...parsing.pretrained import shipped_names
 from ...render.text import one_line
 from ...tree.relabelling import RelationMap, rename
 from ..language import language_hint
@@ -130,7 +131,7 @@ class Worker:
         result, tree, name = Result(record), doc._.rst_tree, str(record.id)
         if hint := language_hint(record.text, str(self.nlp.lang)):
             result.notes.append(hint)
-        if self.nlp.lang != "en" and self.parser.pretrained in ("en", "en-fast", "en-tiny"):
+        if self.nlp.lang != "en" and self.parser.pretrained in {*shipped_names()} - {"xx"}:
             result.notes.append(f"{self.parser.pretrained} reads English only; try --model xx")
         if tree is None:
             result.notes.append("there is no text, and so no tree")
