@@ -1,7 +1,7 @@
 title: spacy-rst
 description: >
-  Train and score RST parsers. `train` is the quick recipe, and `en`, `en-fast` and `en-tiny`
-  reproduce the shipped English models. Change a variable with `spacy project run train . --vars.NAME=VALUE`;
+  Train and score RST parsers. `train` is the quick recipe, and each shipped model has a workflow
+  of its name. Change a variable with `spacy project run train . --vars.NAME=VALUE`;
   docs/training.md lists them.
 
 vars:
@@ -11,6 +11,7 @@ vars:
   gum: assets/gum
   gum_repo: https://github.com/amir-zeldes/gum
   gcdt: assets/gcdt
+  rrg: assets/rrg
   rstdt: assets/rstdt
   treebank: ${vars.gum}
   # A folder of unlabelled texts, for the students.
@@ -65,6 +66,8 @@ workflows:
   en: [get-treebank, convert, fit-teacher, teach-en]
   en-fast: [get-treebank, convert, fit-teacher, teach-en-fast]
   en-tiny: [get-treebank, convert, fit-teacher, teach-en-tiny]
+  en-large: [get-treebank, convert, fit-en-large]
+  xx: [train-xx, add-russian]
   experiments: [get-treebank, convert, compare]
 
 commands:
@@ -135,6 +138,14 @@ commands:
         python -m spacy rst train 'corpus/${vars.name}' training/en-tiny ${vars.finishing}
         --start training/en-tiny-taught --config tiny --epochs 3 --rate 0.0007 --degraded 0.2
 
+  - name: fit-en-large
+    help: Move the shipped `en` onto roberta-large, and train it there
+    script:
+      - python -m scripts.transplant en 'corpus/${vars.name}' training/en-large-first --config large
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-large ${vars.finishing}
+        --start training/en-large-first --config large --epochs 3 --degraded 0.2
+
   - name: evaluate
     help: Score the trained pipeline on test, from raw text and with given EDUs
     script:
@@ -171,6 +182,17 @@ commands:
         --encoder FacebookAI/xlm-roberta-base --revision e73636d4f797dec63c3081bb6ed5c7b0bb3f2089
       - python -m spacy rst evaluate corpus/gum/test.spacy --model training/xx/model-best/rst_parser --lang en
       - python -m spacy rst evaluate corpus/gcdt/test.spacy --model training/xx/model-best/rst_parser --lang zh
+
+  - name: add-russian
+    help: Train that model on, with RRG too, which is in --vars.rrg
+    script:
+      - python -m spacy rst convert '${vars.rrg}' corpus/rrg ${vars.reading} --lang ru
+      - python -m scripts.respace corpus/rrg corpus/rrg-mixed --lang ru
+      - python -m scripts.merge corpus/xx-all corpus/gcdt corpus/gum corpus/rrg-mixed
+      - >-
+        python -m spacy rst train corpus/xx-all training/xx --no-score --lang xx --keep-tokens
+        --start training/xx --config best --epochs 3 --rate 0.0007
+        --seed ${vars.seed} --gpu-id ${vars.gpu_id}
 
   - name: compare
     help: Train and score both papers' parsers, going on where an earlier run stopped

@@ -10,15 +10,18 @@ import sys
 import pytest
 import spacy
 import srsly
+import torch
 from spacy.tokens import DocBin
+from tiny import examples_of, learner, shrink
 from trees import TREEBANK, build
 from typer.main import get_command
 from weasel.util import load_project_config
 
 import spacy_rst
 import spacy_rst.cli
-from scripts import experiments
+from scripts import experiments, transplant
 from scripts.runs import ROWS, RUNS
+from spacy_rst.layers.packing import pack, unpack
 
 DIS = """( Root (span 1 3)
   ( Nucleus (span 1 2) (rel2par span)
@@ -85,6 +88,32 @@ def test_fit_best(project, here, tiny_corpus):
     assert not list(here.glob("training/*/*.checkpoint"))
 
 
+def test_a_transplanted_model_parses_as_before(root, here, tiny_corpus, tiny_encoder, monkeypatch):
+    nlp = learner(tiny_encoder, width=32, heads=2)
+    nlp.initialize(lambda: examples_of(nlp, TREEBANK.values()))
+    nlp.to_disk("old")
+    config = spacy.util.load_config(root / "configs/large.cfg")
+    shrink(config["components"], tiny_encoder)
+    config.to_disk("large.cfg", interpolate=False)
+    monkeypatch.setattr(transplant, "RIDGE", 1e-4)
+    transplant.main("old", tiny_corpus, here / "new", config="large.cfg", every=1)
+    new = spacy.blank("en")
+    new.add_pipe("rst_parser", config={"pretrained": "new"})
+    text = build(TREEBANK["harvest"]).text
+    assert new(text)._.rst_tree == nlp(text)._.rst_tree
+    assert json.loads((here / "new/config.json").read_text())["model"]["encoder"]["adapt_from"] == 2
+
+
+def test_a_folded_regression_stands_in_for_the_old_vectors():
+    torch.manual_seed(0)
+    new, layer = 30 * torch.randn(900, 6) + 5, torch.nn.Linear(4, 3)
+    old = new @ torch.randn(6, 4) + 7
+    state = {f"head.0.project.1.{name}": weight for name, weight in layer.state_dict().items()}
+    moved = unpack(transplant.folded(pack(state, torch.float32), *transplant.regression(new, old)))
+    weight, bias = (moved[name] for name in state)
+    torch.testing.assert_close(new @ weight.T + bias, layer(old), atol=0.01, rtol=0)
+
+
 def test_train_rstdt(project, here):
     for name in ("TRAINING/wsj_0600.out", "TRAINING/file1", "TRAINING/file2", "TEST/wsj_0602.out"):
         path = here / "my corpus/data/RSTtrees-WSJ-main-1.0" / name
@@ -96,16 +125,23 @@ def test_train_rstdt(project, here):
     assert json.loads((here / "training/rstdt/test.json").read_text())["documents"] == 1
 
 
-def test_train_xx(project, here, tiny_encoder, tiny_treebank):
+def test_xx(project, here, tiny_encoder, tiny_treebank):
     chinese = build(("NS:cause", "我们走了，", "因为下雨了。"))
+    russian = build(("NS:cause", "Мы ушли ( все ) ,", "раз пошёл « дождь » ."))
     for split in ("train", "dev", "test"):
         spacy_rst.write(chinese, here / f"gcdt/{split}/{split}.json")
+        for name in "ab":
+            spacy_rst.write(russian, here / f"rrg/{split}/{split}-{name}.json")
     text = (here / "project.yml").read_text()
     text = re.sub(r"--layers 3,5,7,9\s+--encoder \S+ --revision \w+", "", text)
     (here / "project.yml").write_text(text)
-    project("train-xx", gum=tiny_treebank, gcdt="gcdt")
-    assert len(DocBin().from_disk(here / "corpus/xx/train.spacy")) == 4
+    project("xx", gum=tiny_treebank, gcdt="gcdt", rrg="rrg")
     nlp = spacy.blank("zh")
+    docs = DocBin().from_disk(here / "corpus/xx-all/train.spacy").get_docs(nlp.vocab)
+    assert [[edu.text for edu in doc._.rst_tree.edus] for doc in docs][4:] == [
+        ["Мы ушли (все),", "раз пошёл «дождь»."],
+        [edu.text for edu in russian.edus],
+    ]
     nlp.add_pipe("rst_parser", config={"pretrained": "training/xx"})
     assert nlp(chinese.text)._.rst_tree.labels == build(TREEBANK["harvest"]).labels
 
