@@ -40,7 +40,7 @@ class BoundaryScorer(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         """tokens: (texts, tokens, inputs). Returns logits, (texts, boundaries, 3)."""
         # A long text goes in slices, to bound the memory of the pairs.
-        slices = [tokens[:, n : n + 4097] for n in range(0, tokens.shape[1], 4096)]
+        slices = [tokens[:, n : n + 1025] for n in range(0, tokens.shape[1], 1024)]
         pairs = (torch.cat([rows[:, :-1], rows[:, 1:]], dim=2) for rows in slices)
         return F.pad(torch.cat([self.output(self.hidden(p)) for p in pairs], dim=1), (0, 0, 1, 1))
 

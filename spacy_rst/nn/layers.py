@@ -1,13 +1,16 @@
 """Small layers that the networks share."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from .threads import spread
+
 #: A long text goes in parts, which bounds the kernel's memory. cuDNN refuses over 65,535 steps.
-MAX_LSTM_STEPS = 8192
+MAX_LSTM_STEPS = 2048
 #: For so few steps, a CPU's kernel spends more time on repacking the weights than on the work.
 FEW_LSTM_STEPS = 8
 
@@ -50,24 +53,32 @@ class BiLSTM(nn.Module):
         """rows: (texts, n, inputs). Returns (texts, n, 2 * hidden), the forward states first."""
         steps = torch.arange(rows.shape[1], device=rows.device)
         mirror = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
-        for forward, backward in zip(self.forwards, self.backwards, strict=True):
-            rows = self.dropout(rows)
-            backward_states = take(run_lstm(backward, take(rows, mirror)), mirror)
-            rows = torch.cat([run_lstm(forward, rows), backward_states], dim=2)
+
+        def read(rows: Tensor, layer: int, is_backward: bool) -> Tensor:
+            if is_backward:
+                return take(run_lstm(self.backwards[layer], take(rows, mirror)), mirror)
+            return run_lstm(self.forwards[layer], rows)
+
+        for layer in range(len(self.forwards)):
+            rows = torch.cat(spread(partial(read, self.dropout(rows), layer), [False, True]), dim=2)
         return rows
 
 
 def run_lstm(lstm: Any, rows: Tensor) -> Tensor:
     """A one-way LSTM's states over rows, (texts, n, inputs), of any length."""
     state: Any = None
-    outputs = []
     if rows.shape[1] <= FEW_LSTM_STEPS and rows.is_cpu and not lstm.training:
+        outputs = []
         state = [rows.new_zeros((len(rows), lstm.hidden_size))] * 2
         for row in rows.unbind(1):
             state = torch.lstm_cell(row, state, *lstm.all_weights[0])
             outputs.append(state[0])
         return torch.stack(outputs, dim=1)
-    for part in rows.split(MAX_LSTM_STEPS, dim=1):
-        output, state = lstm(part, state)
-        outputs.append(output)
-    return outputs[0] if len(outputs) == 1 else torch.cat(outputs, dim=1)
+    if rows.shape[1] <= MAX_LSTM_STEPS:
+        return lstm(rows)[0]
+    # Parts that waited to be joined would leave holes in the heap, which the process keeps.
+    states = rows.new_empty((*rows.shape[:2], lstm.hidden_size))
+    for first in range(0, rows.shape[1], MAX_LSTM_STEPS):
+        part = slice(first, first + MAX_LSTM_STEPS)
+        states[:, part], state = lstm(rows[:, part], state)
+    return states

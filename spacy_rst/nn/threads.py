@@ -58,16 +58,19 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     if (crew := getattr(_here, "crew", None)) is None:
         return list(map(function, items))
 
-    def do(item: Item) -> Result:
-        check_stop()
-        return function(item)
+    calls = [partial(function, item) for item in items]
 
-    futures = {n: crew.submit(partial(do, items[n])) for n in range(1, len(items))}
+    def do(n: int) -> Result:
+        check_stop()
+        return calls[n]()
+
+    futures = {n: crew.submit(partial(do, n)) for n in range(1, len(items))}
     try:
-        own = {n: do(item) for n, item in enumerate(items) if n == 0 or futures[n].cancel()}
+        own = {n: do(n) for n in range(len(items)) if n == 0 or futures[n].cancel()}
         return [own[n] if n in own else futures[n].result() for n in range(len(items))]
     finally:
         wait([future for future in futures.values() if not future.cancel()])
+        calls.clear()  # A cancelled task stays in the queue while all threads are busy.
 
 
 class _Crew:

@@ -1,12 +1,13 @@
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 
-from spacy_rst.nn.threads import run, spread
+from spacy_rst.nn.threads import _Crew, run, spread
 
 
 def on_a_new_thread(function):
@@ -52,7 +53,8 @@ def test_an_error_reaches_the_caller_and_the_next_call_works():
 def test_a_thread_can_go_on_after_the_main_one_has_ended():
     code = """if True:
         import threading
-        from spacy_rst.nn.threads import run, spread
+import weakref
+        from spacy_rst.nn.threads import _Crew, run, spread
 
         def later():
             threading.main_thread().join()
@@ -63,3 +65,14 @@ def test_a_thread_can_go_on_after_the_main_one_has_ended():
     """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert (done.stdout, done.returncode) == ("[1, 2]\n", 0)
+
+
+def test_busy_threads_keep_no_finished_work_alive():
+    def work():
+        rows = torch.ones(3)
+        alive = weakref.ref(rows)
+        sums = spread(torch.sum, [rows, rows])
+        del rows
+        return sums, alive()
+
+    assert _Crew(1).submit(work).result() == ([3, 3], None)

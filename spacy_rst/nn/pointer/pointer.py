@@ -65,7 +65,7 @@ class PointerNetwork(Network):
     def narrow(self, batch: Batch) -> Tensor:
         """The BiLSTM's input, (texts, tokens, width)."""
         paragraphs = (batch.kinds[:, :-1] == PARAGRAPH).long()
-        return self.project(batch.vectors) + self.starts_paragraph(paragraphs)
+        return self.project(batch.vectors).add_(self.starts_paragraph(paragraphs))
 
     def read_tokens(self, narrowed: Tensor, lengths: Tensor) -> Tensor:
         """The BiLSTM's input and output, (texts, tokens, 2 * width)."""
@@ -74,9 +74,9 @@ class PointerNetwork(Network):
     def read_stretches(
         self, tokens: Tensor, stretches: Stretches, boundaries: Boundaries
     ) -> Encoded:
-        last_token = tokens.shape[1] - 1
-        firsts = take(tokens, stretches.edges[:, :-1].clamp(max=last_token))
-        lasts = take(tokens, stretches.edges[:, 1:] - 1)
+        ends = stretches.edges[:, :-1].clamp(max=tokens.shape[1] - 1), stretches.edges[:, 1:] - 1
+        parts = [self.pool(tokens, stretches), *(take(tokens, end) for end in ends)]
+        del tokens  # They are most of a long text's memory.
         kinds, certain = (
             stretches.at_edges(boundaries.kinds),
             stretches.at_edges(boundaries.certain),
@@ -84,7 +84,7 @@ class PointerNetwork(Network):
         outer = (stretches.edges == 0) | (stretches.edges == stretches.edges[:, -1:])
         probs = stretches.at_edges(boundaries.probs).clamp(min=CANDIDATE).masked_fill(outer, 1.0)
         states = (
-            self.unit(torch.cat([self.pool(tokens, stretches), firsts, lasts], dim=2))
+            self.unit(torch.cat(parts, dim=2))
             + self.edge_kinds(3 * kinds[:, :-1] + kinds[:, 1:])
             + self.doubt(1 - torch.stack([probs[:, :-1], probs[:, 1:]], dim=2))
         )
@@ -202,11 +202,13 @@ def decode_together(
     """One search, which takes each decision by the mean of the networks' logits."""
     tokens = {head: head.narrow(batch) for head in heads}
     batch.spend_vectors()
-    spread(lambda h: tokens.update({h: h.read_tokens(tokens.pop(h), batch.lengths)}), heads)
+    # One head reads at a time, for memory's sake. Threads share its BiLSTMs' two directions.
+    for head in heads:
+        tokens[head] = head.read_tokens(tokens.pop(head), batch.lengths)
     logits = average(spread(lambda head: head.boundary_scorer(tokens[head]), heads))
     boundaries = read_boundaries(logits, batch)
     stretches = Stretches(boundaries.probs > CANDIDATE, batch)
-    encoded = spread(lambda h: h.read_stretches(tokens.pop(h), stretches, boundaries), heads)
+    encoded = [head.read_stretches(tokens.pop(head), stretches, boundaries) for head in heads]
     scorer = StepScorer(heads, encoded)
     advance = stepper([head.decoder for head in heads], len(logits), options.beam_width)
 
