@@ -57,7 +57,7 @@ def test_lower_precision_is_close_and_ignores_the_batch(tiny_encoder, precision)
 
 
 def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(tiny_encoder):
-    encoder = frozen(tiny_encoder, adapter_rank=2)
+    encoder = frozen(tiny_encoder, plan=adapters.Plan(2))
     ids, generator = encoder.split(TEXT)[0], torch.Generator().manual_seed(0)
     shapes = adapters.shapes(loading.outline(tiny_encoder, 2), adapters.Plan(2))
     weights = {name: torch.randn(size, generator=generator) / 4 for name, size in shapes.items()}

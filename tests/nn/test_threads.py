@@ -53,8 +53,7 @@ def test_an_error_reaches_the_caller_and_the_next_call_works():
 def test_a_thread_can_go_on_after_the_main_one_has_ended():
     code = """if True:
         import threading
-import weakref
-        from spacy_rst.nn.threads import _Crew, run, spread
+        from spacy_rst.nn.threads import run, spread
 
         def later():
             threading.main_thread().join()
