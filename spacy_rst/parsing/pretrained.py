@@ -117,7 +117,8 @@ def choose(lang: str) -> str:
         )
     print(
         f"spacy-rst: there is no model for the language {lang!r}, so the multilingual 'xx' "
-        "parses it. It was trained on English and Chinese. Set pretrained='xx' to hide this.",
+        "parses it. It was trained on English, Chinese and Russian. Set pretrained='xx' to hide "
+        "this.",
         file=sys.stderr,
     )
     return "xx"
