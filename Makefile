@@ -12,6 +12,7 @@ test: .venv/.tools
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/python -m spacy rst download en
+	$(BIN)/python -m spacy rst download en-large
 	$(BIN)/python -m spacy rst download en-tiny
 	$(BIN)/python -m spacy rst download xx
 	$(BIN)/pytest --numprocesses 2

@@ -139,6 +139,7 @@ SYSTEMS: dict[str, Callable[[dict[str, Any]], Parser]] = {
     "en, first release": plain,
     "en": lambda job: ours(job, "en"),
     "en, full precision": lambda job: ours(job, "en", "full"),
+    "en-large": lambda job: ours(job, "en-large"),
     "en-fast": lambda job: ours(job, "en-fast"),
     "en-tiny": lambda job: ours(job, "en-tiny"),
     "dipo": dipo,

@@ -169,7 +169,7 @@ def test_blocks_are_subtrees(sample):
     [
         (
             {"pretrained": "klingon"},
-            "is no shipped model or folder.*'en', 'en-fast', 'en-tiny', 'xx'",
+            "is no shipped model or folder.*'en', 'en-fast', 'en-large', 'en-tiny', 'xx'",
         ),
         ({"pretrained": None}, "has no weights"),
         ({"edus_key": "absent"}, "has no doc.spans"),
@@ -263,7 +263,7 @@ def test_a_tree_does_not_depend_on_the_threads(nlp, texts, threads):
     assert [doc._.rst_tree for doc in found] == [doc._.rst_tree for doc in nlp.pipe(texts)]
 
 
-@pytest.mark.parametrize("model", ["en", "en-fast", "en-tiny"])
+@pytest.mark.parametrize("model", ["en", "en-large", "en-fast", "en-tiny"])
 def test_a_denial_is_no_plain_attribution(model):
     texts = [f"The minister {verb} that he took the money." for verb in ("denied", "said")]
     relations = [doc._.rst_tree.root.relation for doc in pipeline(pretrained=model).pipe(texts)]

@@ -40,7 +40,7 @@ def test_an_installed_copy_parses_offline_and_writes_nothing(root, here, rst, so
         python("-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "source")
         (requirement,) = here.glob("*.whl")
     python("-m", "pip", "install", "--no-deps", "--no-build-isolation", "-t", "site", requirement)
-    assert len(list(here.glob("site/spacy_rst/models/*/README.md"))) == 4
+    assert len(list(here.glob("site/spacy_rst/models/*/README.md"))) == 5
 
     hub_cache = rst("download").stdout.partition("models--")[0]
     (here / "home").mkdir(mode=0o555)

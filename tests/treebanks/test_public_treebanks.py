@@ -79,7 +79,8 @@ def test_gum_converts_without_reddit(treebank, rst, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("model", "floor"), [("en", 0.38), ("en-fast", 0.32), ("en-tiny", 0.29), ("xx", 0.35)]
+    ("model", "floor"),
+    [("en", 0.38), ("en-large", 0.38), ("en-fast", 0.32), ("en-tiny", 0.29), ("xx", 0.35)],
 )
 def test_each_shipped_model_stays_above_its_floor(treebank, model, floor):
     gum = layout.find(treebank("gum"))
