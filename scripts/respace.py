@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-import spacy
 import typer
 from spacy.tokens import DocBin
 
@@ -15,6 +14,7 @@ from spacy_rst.cli.console import run
 from spacy_rst.extensions import get_tree
 from spacy_rst.training.corpus import read_docs, reference_doc
 from spacy_rst.treebanks.layout import SPLITS
+from spacy_rst.workflows.pipelines import blank
 
 _TOKENISERS_SPACE = re.compile(r" (?=[,.;:!?…%)\]»”])|(?<=[(\[«“]) ")
 
@@ -25,7 +25,7 @@ def main(
     lang: str = "en",
     every: Annotated[int, typer.Option(min=1, help="Change one document in so many.")] = 2,
 ) -> None:
-    nlp = spacy.blank(lang)
+    nlp = blank(lang)
     output.mkdir(parents=True, exist_ok=True)
     for split in SPLITS:
         docs = list(read_docs(corpus / f"{split}.spacy", nlp.vocab))

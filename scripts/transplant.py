@@ -15,6 +15,7 @@ from thinc.api import fix_random_seed
 from torch import Tensor
 
 from spacy_rst.cli.console import run
+from spacy_rst.layers import frozen
 from spacy_rst.layers.migration import save_encoder
 from spacy_rst.layers.packing import pack, unpack
 from spacy_rst.parsing.pretrained import SavedModel, find
@@ -44,7 +45,7 @@ def main(
     )
     old = parser.model.get_ref("encoder")
     new = registry.resolve({"encoder": settings})["encoder"].initialize()
-    new.attrs["transformer"].runtime = parser.runtime
+    frozen.set_runtime(new, parser.runtime)
     references = list(islice(read_docs(corpus / "train.spacy", nlp.vocab), 0, None, every))
     docs = [nlp.make_doc(doc[:TOKENS].text) for doc in references]
     pairs = [[torch.from_numpy(e.predict([doc])[0]) for e in (new, old)] for doc in progress(docs)]

@@ -111,10 +111,14 @@ def test_a_later_format_asks_for_an_upgrade(nlp, tmp_path):
         spacy.blank("en").add_pipe("rst_parser").from_disk(tmp_path)
 
 
-def test_8_bit_weights_v2(monkeypatch):
+@pytest.mark.parametrize("adapters", ["compact-v2/encoder.msgpack", "compact-adapters-v2.msgpack"])
+def test_8_bit_weights_v2(monkeypatch, tmp_path, adapters):
     monkeypatch.chdir(STORED)
+    model = shutil.copytree("compact-v2", tmp_path / "model")
+    shutil.copy(adapters, model / "encoder.msgpack")
     nlp = spacy.blank("en")
-    nlp.add_pipe("rst_parser", config={"pretrained": "compact-v2", "precision": "full"})
-    assert b":scales" in Path("compact-v2/network.safetensors").read_bytes()
+    nlp.add_pipe("rst_parser", config={"pretrained": str(model), "precision": "full"})
+    assert b":scales" in (model / "network.safetensors").read_bytes()
+    assert (b":scale" in Path(adapters).read_bytes()) == adapters.startswith("compact-adapters")
     for _, expected in spacy_rst.read_jsonl("adapters-v1-trees.jsonl"):
         assert nlp(expected.text)._.rst_tree == expected

@@ -104,9 +104,10 @@ def merger(model: nn.Module, adapters: Adapters) -> Callable[[nn.Linear], Tensor
     names = {layer: name for name, layer in _layers(model).items()}
 
     def merged(layer: nn.Linear) -> Tensor:
-        if f"{names.get(layer)}.up" not in adapters:
+        name = names.get(layer)
+        if f"{name}.up" not in adapters:
             return layer.weight.data
-        up, down = (adapters[f"{names[layer]}.{part}"].cpu() for part in ("up", "down"))
+        up, down = (adapters[f"{name}.{part}"].cpu() for part in ("up", "down"))
         return layer.weight.data.addmm(up, down)
 
     return merged
