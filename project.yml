@@ -43,8 +43,11 @@ vars:
     --config '${vars.config}' --encoder '${vars.encoder}' --revision '${vars.revision}'
     --layers '${vars.layers}' --width ${vars.width} --epochs ${vars.epochs} --seed ${vars.seed}
     --start '${vars.start}' --gpu-id ${vars.gpu_id} --cache cache
-  teaching: >-
+  starting: >-
     --teacher training/teacher --cache cache/taught --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+  teaching: >-
+    --teacher en-large --max-texts 1000 --cache cache/taught --seed ${vars.seed}
+    --gpu-id ${vars.gpu_id}
   finishing: >-
     --constructions assets/constructions.txt --seed ${vars.seed} --gpu-id ${vars.gpu_id}
   scoring: >-
@@ -63,10 +66,10 @@ assets:
 workflows:
   train: [get-treebank, convert, fit, evaluate]
   train-best: [get-treebank, convert, fit-best, evaluate]
-  en: [get-treebank, convert, fit-teacher, teach-en]
+  en: [get-treebank, convert, fit-teacher, start-en, teach-en]
   en-fast: [get-treebank, convert, fit-teacher, teach-en-fast]
-  en-tiny: [get-treebank, convert, fit-teacher, teach-en-tiny]
-  en-large: [get-treebank, convert, fit-en-large]
+  en-tiny: [get-treebank, convert, fit-teacher, start-en-tiny, teach-en-tiny]
+  en-large: [get-treebank, convert, fit-teacher, start-en, fit-en-large]
   xx: [train-xx, add-russian]
   experiments: [get-treebank, convert, compare]
 
@@ -98,53 +101,80 @@ commands:
         --lang ${vars.lang} ${vars.fitting} --config configs/best.cfg
 
   - name: fit-teacher
-    help: Train the students' teacher by the recipe of fit-best, once for all of them
+    help: Train the students' first teacher by the recipe of fit-best, once for all of them
     script:
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/teacher --no-score --config best
         --seed ${vars.seed} --gpu-id ${vars.gpu_id}
     outputs: [training/teacher/model-best]
 
-  - name: teach-en
-    help: From the teacher to `en`, mostly on degraded copies of the texts that it has labelled
+  - name: start-en
+    help: Train that teacher on, mostly on degraded copies of the texts that it has labelled
     script:
       - >-
-        python -m spacy rst distill '${vars.texts}' training/en-taught ${vars.teaching}
+        python -m spacy rst distill '${vars.texts}' training/en-hardened ${vars.starting}
         --start training/teacher --config best --max-texts 500 --degraded 0.85 --rate 0.0007
       - >-
-        python -m spacy rst train 'corpus/${vars.name}' training/en ${vars.finishing}
+        python -m spacy rst train 'corpus/${vars.name}' training/en-start ${vars.finishing}
+        --start training/en-hardened --config best --epochs 2 --rate 0.0005
+    outputs: [training/en-start/model-best]
+
+  - name: fit-en-large
+    help: Move the result of start-en onto roberta-large, and train it there
+    script:
+      - >-
+        python -m scripts.transplant training/en-start 'corpus/${vars.name}' training/en-large-start
+        --config large
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-large ${vars.finishing}
+        --start training/en-large-start --config large --epochs 3 --degraded 0.2
+
+  - name: teach-en
+    help: Train one pointer of start-en on the trees of `en-large`, and then on the treebank
+    script:
+      - python -m scripts.first_pointer training/en-start training/en-single
+      - >-
+        python -m spacy rst distill '${vars.texts}' training/en-taught ${vars.teaching}
+        --start training/en-single --config best --degraded 0.5
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-tuned ${vars.finishing}
         --start training/en-taught --config best --epochs 2 --rate 0.0005
+      # Dev cannot see the rare constructions, which only these epochs bring back. So keep the last.
+      - python -m spacy rst calibrate training/en-tuned/model-last 'corpus/${vars.name}/dev.spacy' --degraded
+      - python -m spacy rst export training/en-tuned/model-last training/en --overwrite
 
   - name: teach-en-fast
-    help: Train `en-fast` on the treebank, on the teacher's trees, and on the treebank again
+    help: Train `en-fast` on the treebank, on the first teacher's trees, and on the treebank again
     script:
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/en-fast-first --no-score
         --config best --layers 1,2,3,4 --width 192 --seed ${vars.seed} --gpu-id ${vars.gpu_id}
       - >-
-        python -m spacy rst distill '${vars.texts}' training/en-fast-taught ${vars.teaching}
+        python -m spacy rst distill '${vars.texts}' training/en-fast-taught ${vars.starting}
         --start training/en-fast-first --config best --max-texts 1000 --degraded 0.25
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/en-fast ${vars.finishing}
         --start training/en-fast-taught --config best --epochs 2 --rate 0.0005 --degraded 0.25
 
+  - name: start-en-tiny
+    help: Train the tiny config on the first teacher's trees, and then on the treebank
+    script:
+      - >-
+        python -m spacy rst distill '${vars.texts}' training/en-tiny-first ${vars.starting}
+        --config tiny --max-texts 2000 --degraded 0.2
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en-tiny-start ${vars.finishing}
+        --start training/en-tiny-first --config tiny --epochs 3 --rate 0.0007 --degraded 0.2
+
   - name: teach-en-tiny
-    help: Train `en-tiny` on the teacher's trees, and then on the treebank
+    help: Train that on the trees of `en-large`, and then on the treebank
     script:
       - >-
         python -m spacy rst distill '${vars.texts}' training/en-tiny-taught ${vars.teaching}
-        --config tiny --max-texts 2000 --degraded 0.2
+        --start training/en-tiny-start --config tiny --degraded 0.2
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/en-tiny ${vars.finishing}
         --start training/en-tiny-taught --config tiny --epochs 3 --rate 0.0007 --degraded 0.2
-
-  - name: fit-en-large
-    help: Move the shipped `en` onto roberta-large, and train it there
-    script:
-      - python -m scripts.transplant en 'corpus/${vars.name}' training/en-large-first --config large
-      - >-
-        python -m spacy rst train 'corpus/${vars.name}' training/en-large ${vars.finishing}
-        --start training/en-large-first --config large --epochs 3 --degraded 0.2
 
   - name: evaluate
     help: Score the trained pipeline on test, from raw text and with given EDUs

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import spacy
@@ -19,7 +20,7 @@ from weasel.util import load_project_config
 
 import spacy_rst
 import spacy_rst.cli
-from scripts import experiments, transplant
+from scripts import experiments, first_pointer, transplant
 from scripts.runs import ROWS, RUNS
 from spacy_rst.layers.packing import pack, unpack
 
@@ -104,6 +105,35 @@ def test_a_transplanted_model_parses_as_before(root, here, tiny_corpus, tiny_enc
     assert json.loads((here / "new/config.json").read_text())["model"]["encoder"]["adapt_from"] == 2
 
 
+def test_the_first_pointer_is_kept(here, tiny_encoder):
+    nlp = learner(tiny_encoder, width=32, heads=2)
+    nlp.initialize(lambda: examples_of(nlp, TREEBANK.values()))
+    nlp.to_disk("two")
+    first_pointer.main("two", here / "one")
+    kept = spacy.blank("en").add_pipe("rst_parser", config={"pretrained": "one"}).load()
+    first = nlp.get_pipe("rst_parser").load().heads[0]
+    torch.testing.assert_close(kept.state_dict(), first.state_dict())
+    with pytest.raises(ValueError, match="no ensemble"):
+        first_pointer.main("one", here / "none")
+
+
+@pytest.mark.parametrize("model", ["en", "en-large", "en-fast", "en-tiny"])
+def test_each_step_toward_a_shipped_model_starts_from_an_earlier_one(root, model):
+    config, made = load_project_config(root), ["en-large"]
+    scripts = {command["name"]: command["script"] for command in config["commands"]}
+    for line in (line for name in config["workflows"][model][2:] for line in scripts[name]):
+        words = shlex.split(line.replace("/model-last", ""))[3:]
+        if words[1] in ("train", "distill"):
+            command = get_command(spacy_rst.cli.app).commands[words[1]]
+            given = command.make_context(words[1], words[2:]).params
+            needs, output = {given["start"], given.get("teacher", "")} - {""}, given["output"]
+        else:
+            *needs, output = (word for word in words if word.startswith("training/"))
+        assert set(needs) <= set(made), line
+        made.append(Path(output).as_posix())
+    assert made[-1] == f"training/{model}"
+
+
 def test_a_folded_regression_stands_in_for_the_old_vectors():
     torch.manual_seed(0)
     new, layer = 30 * torch.randn(900, 6) + 5, torch.nn.Linear(4, 3)
@@ -137,6 +167,7 @@ def test_xx(project, here, tiny_encoder, tiny_treebank):
     (here / "project.yml").write_text(text)
     project("xx", gum=tiny_treebank, gcdt="gcdt", rrg="rrg")
     nlp = spacy.blank("zh")
+    assert len(DocBin().from_disk(here / "corpus/xx/train.spacy")) == 4
     docs = DocBin().from_disk(here / "corpus/xx-all/train.spacy").get_docs(nlp.vocab)
     assert [[edu.text for edu in doc._.rst_tree.edus] for doc in docs][4:] == [
         ["Мы ушли (все),", "раз пошёл «дождь»."],

@@ -188,12 +188,16 @@ def test_an_impossible_size_is_named(tiny_encoder, setting):
         learner(tiny_encoder, **setting)
 
 
-def test_adapting_a_shipped_model_keeps_its_weights_and_takes_new_labels(nlp):
-    adapted = spacy.blank("en")
-    parser = adapted.add_pipe("rst_parser", config={"pretrained": "en"})
+@pytest.mark.parametrize("model", ["en", "en-fast"])  # One pointer, and several.
+def test_adapting_a_shipped_model_keeps_its_weights_and_takes_new_labels(model):
+    adapted, nlp = spacy.blank("en"), spacy.blank("en")
+    parser, shipped = (
+        n.add_pipe("rst_parser", config={"pretrained": model}) for n in (adapted, nlp)
+    )
     adapted.initialize(lambda: examples_of(adapted, [HARVEST]))
     assert parser.labels == build(HARVEST).labels
-    pairs = zip(parser.load().heads, nlp.get_pipe("rst_parser").load().heads, strict=True)
+    networks = parser.load(), shipped.load()
+    pairs = zip(*(getattr(network, "heads", [network]) for network in networks), strict=True)
     assert all(torch.equal(new.close.weight, old.close.weight) for new, old in pairs)
 
 
