@@ -47,9 +47,15 @@ class _Loaded:
     settings: Settings
     #: The adapters that are merged into it, end to end.
     adapters: Tensor = field(default_factory=torch.Tensor)
+    #: The arrays that they were last read from. Holding them keeps others from their addresses.
+    sources: Adapters = field(default_factory=dict)
 
     def is_of(self, settings: Settings, adapters: Tensor) -> bool:
         return settings == self.settings and torch.equal(adapters, self.adapters)
+
+    def is_from(self, settings: Settings, sources: Adapters) -> bool:
+        old, new = ([m.data_ptr() for m in each.values()] for each in (self.sources, sources))
+        return settings == self.settings and old == new
 
 
 @dataclass
@@ -136,6 +142,9 @@ class FrozenTransformer:
 
     @concurrency.loading()
     def _load_merged(self, settings: Settings, adapted: Adapters) -> WindowedTransformer:
+        # Only training changes the arrays in place, and reading them all slows a short text.
+        if self._merged and not self._trainable and self._merged.is_from(settings, adapted):
+            return self._merged.transformer
         flat = torch.cat([m.flatten() for m in adapted.values()] or [torch.zeros(0)])
         if self._merged is None or not self._merged.is_of(settings, flat):
             self._merged = None  # The old weights go before the new ones come.
@@ -147,6 +156,7 @@ class FrozenTransformer:
                 transformer = loading.load_merged(*settings, adapted, self.plan)
                 _IN_USE[key] = transformer
             self._merged = _Loaded(transformer, settings, flat)
+        self._merged.sources = adapted
         return self._merged.transformer
 
     def layer_states(self, text: str, ids: Tensor, keep: bool = True) -> Tensor:

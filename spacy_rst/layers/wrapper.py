@@ -14,6 +14,7 @@ from thinc.types import Floats2d
 from torch import Tensor
 
 from ..nn.batch import Batch, Gold, Marks, Parse, SearchOptions
+from ..nn.layers import in_slices
 from ..nn.network import Network
 from ..nn.pointer.consensus import consensus
 from ..nn.signals import Ancestors, SignalHead
@@ -112,7 +113,7 @@ def _padded(texts: list[tuple[Tensor, Passage]]) -> Batch:
 
 def _decode(model: Model, batch: Batch, search: SearchOptions) -> list[list[Parse]]:
     shim, head = shim_of(model), signal_shim_of(model).network
-    words = list(head.project(batch.vectors)) if head else []
+    words = list(in_slices(head.project, batch.vectors)) if head else []
     found = shim._model.decode(batch, search)
     if search.sampling:
         found = [[consensus(samples)] for samples in found]

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .batch import PLAIN, SENTENCE, Batch, Gold, Split
-from .layers import feed_forward
+from .layers import SLICE, feed_forward
+from .threads import spread
 
 
 @dataclass
@@ -39,10 +40,14 @@ class BoundaryScorer(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         """tokens: (texts, tokens, inputs). Returns logits, (texts, boundaries, 3)."""
+
+        def score(first: int) -> Tensor:
+            rows = tokens[:, first : first + SLICE + 1]
+            return self.output(self.hidden(torch.cat([rows[:, :-1], rows[:, 1:]], dim=2)))
+
         # A long text goes in slices, to bound the memory of the pairs.
-        slices = [tokens[:, n : n + 1025] for n in range(0, tokens.shape[1], 1024)]
-        pairs = (torch.cat([rows[:, :-1], rows[:, 1:]], dim=2) for rows in slices)
-        return F.pad(torch.cat([self.output(self.hidden(p)) for p in pairs], dim=1), (0, 0, 1, 1))
+        logits = torch.cat(spread(score, range(0, tokens.shape[1], SLICE)), dim=1)
+        return F.pad(logits, (0, 0, 1, 1))
 
 
 def boundary_loss(logits: Tensor, batch: Batch, golds: Sequence[Gold]) -> Tensor:

@@ -1,6 +1,6 @@
 """Small layers that the networks share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,8 @@ from .threads import spread
 MAX_LSTM_STEPS = 2048
 #: For so few steps, a CPU's kernel spends more time on repacking the weights than on the work.
 FEW_LSTM_STEPS = 8
+#: So many tokens stay in the cache, and are worth another thread's while.
+SLICE = 1024
 
 
 def take(rows: Tensor, index: Tensor) -> Tensor:
@@ -25,6 +27,11 @@ def take(rows: Tensor, index: Tensor) -> Tensor:
 def stack(tensors: Sequence[Tensor]) -> Tensor:
     """`torch.stack`, which spares a lone tensor the copy."""
     return tensors[0][None] if len(tensors) == 1 else torch.stack(list(tensors))
+
+
+def in_slices(layer: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+    """Run a layer that reads each token by itself on rows, (texts, tokens, width)."""
+    return torch.cat(spread(layer, rows.split(SLICE, dim=1)), dim=1)
 
 
 def feed_forward(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
@@ -59,8 +66,10 @@ class BiLSTM(nn.Module):
                 return take(run_lstm(self.backwards[layer], take(rows, mirror)), mirror)
             return run_lstm(self.forwards[layer], rows)
 
+        share = spread if rows.shape[1] > SLICE else map
         for layer in range(len(self.forwards)):
-            rows = torch.cat(spread(partial(read, self.dropout(rows), layer), [False, True]), dim=2)
+            both = share(partial(read, self.dropout(rows), layer), [False, True])
+            rows = torch.cat(list(both), dim=2)
         return rows
 
 

@@ -1,6 +1,7 @@
 """The signal head: which tokens signal a relation, and which node of the tree is theirs."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from torch.nn import functional as F
 from ..tree.overlay import CONNECTIVE, SPEAKER
 from ..tree.relations import GUM_RELATIONS, split_label
 from .batch import Anchor, Split
-from .layers import embedding, feed_forward
+from .layers import SLICE, embedding, feed_forward
+from .threads import spread
 
 #: The kinds of signal that are learned. The others' F1 on GUM's dev split stays under 70.
 PREDICTED = (
@@ -29,14 +31,14 @@ PREDICTED = (
 )
 #: A token may signal any of so many nodes above its EDU.
 REACH = 8
+#: The tokens on either side that the two convolutions see.
+SIGHT = 4
 WIDTH, DROPOUT = 128, 0.25
 #: A parser's labels are often wrong, so training hides some of the gold ones.
 HIDDEN_LABELS = 0.3
 #: How sure the head must be that a token is a signal.
 THRESHOLD = 0.5
 MASKED = -1e4
-#: A long text goes in slices of so many tokens, so that the pairs stay in the cache.
-SLICE = 1024
 
 #: Row 0 stands for any other relation, so a head fits every parser's labels.
 _RELATIONS = {name: n for n, name in enumerate(GUM_RELATIONS, 1)}
@@ -102,12 +104,19 @@ class SignalHead(nn.Module):
     def forward(self, words: Tensor, above: Ancestors) -> tuple[Tensor, Tensor, Tensor]:
         """From the output of `project` to logits: that a token is a signal, and that it continues
         the one before it, both (tokens, names), and of its node, (tokens, names, REACH)."""
-        states = words + self.places(above.places)
+        slices = spread(partial(self._read, words, above), range(0, len(words), SLICE))
+        tags, goes_on, ties = map(torch.cat, zip(*slices, strict=True))
+        return tags, goes_on, ties
+
+    def _read(self, words: Tensor, above: Ancestors, first: int) -> tuple[Tensor, Tensor, Tensor]:
+        """`forward`, for the slice of tokens from `first` on."""
+        own, seen = slice(first, first + SLICE), slice(max(first - SIGHT, 0), first + SLICE + SIGHT)
+        states = words[seen] + self.places(above.places[seen])
         for layer in self.context:
             states = states + self.dropout(F.gelu(layer(states.T).T))
-        parts = zip(self.query(states).split(SLICE), above.features.split(SLICE), strict=True)
-        ties = torch.cat([self._ties(*part) for part in parts])
-        ties = ties.masked_fill(above.splits[:, None] == 0, MASKED)
+        states = states[first - seen.start :][:SLICE]
+        ties = self._ties(self.query(states), above.features[own])
+        ties = ties.masked_fill(above.splits[own, None] == 0, MASKED)
         return self.tag(states) + ties.logsumexp(2), self.goes_on(states), ties
 
     def _ties(self, queries: Tensor, features: Tensor) -> Tensor:

@@ -9,7 +9,8 @@ _UNSPACED = "[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0002fa1f]"
 _SPACE_IN_UNSPACED_SCRIPT = re.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028]")
 _SPACE_WITH_BREAK = re.compile("[\n\r\x85\u2028\u2029]\\s*")
-_SPACES = np.array([code for code in range(0x3001) if chr(code).isspace()])
+#: By code point. The last stands for all from there on, none of which is space.
+_IS_CONTENT = np.array([not chr(code).isspace() for code in range(0x3002)])
 
 
 def normalize_space(text: str) -> str:
@@ -46,7 +47,7 @@ def positions(text: str) -> NDArray[np.int64]:
     A position names the same place in every spacing and tokenisation of a text.
     """
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
-    return np.concatenate([[0], np.cumsum(~np.isin(codes, _SPACES))])
+    return np.concatenate([[0], _IS_CONTENT.take(codes, mode="clip").cumsum()])
 
 
 def offsets(text: str) -> NDArray[np.int64]:

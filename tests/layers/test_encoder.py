@@ -82,6 +82,26 @@ def test_merged_adapters_give_what_training_saw_and_int8_keeps_their_gradient(ti
         assert 0 < (train("int8")[1] - gradient).norm() / gradient.norm() < 0.05
 
 
+def test_merged_weights_follow_new_adapters_and_those_that_training_changes(tiny_encoder):
+    plan = adapters.Plan(2)
+    encoder, shapes = (
+        frozen(tiny_encoder, plan=plan),
+        adapters.shapes(loading.outline(tiny_encoder, 2), plan),
+    )
+    ids = encoder.split(TEXT)[0]
+
+    def read(encoder, weights):
+        return encoder.encode([ids], precision="full", mix=None, adapted=weights)[0]
+
+    old, new = ({name: torch.randn(size) / 4 for name, size in shapes.items()} for _ in range(2))
+    assert not torch.equal(read(encoder, old), read(encoder, new))
+    read(encoder, {name: weight.detach().requires_grad_() for name, weight in new.items()})
+    before = read(encoder, new)
+    for weight in new.values():
+        weight.neg_().mul_(2)  # As an optimizer does, in place.
+    assert not torch.equal(before, read(encoder, new))
+
+
 def test_the_cache_is_keyed_by_all_that_changes_the_output(tiny_encoder, tmp_path, monkeypatch):
     def files_after(text=TEXT, folder=tiny_encoder, **changes):
         encoder = frozen(folder, tmp_path / "cache", **changes)

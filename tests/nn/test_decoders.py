@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from spacy_rst.nn.batch import Batch, Marks, Parse, Split
+from spacy_rst.nn.batch import Batch, Marks, Parse, SearchOptions, Split
 from spacy_rst.nn.bottom_up.chart import ChartNetwork, Scores
 from spacy_rst.nn.bottom_up.cky import cky
 from spacy_rst.nn.bottom_up.shift_reduce import gold_transitions
 from spacy_rst.nn.boundaries import Stretches, read_boundaries
+from spacy_rst.nn.pointer import parts
 from spacy_rst.nn.pointer.consensus import consensus
 from spacy_rst.nn.pointer.decoder import DecoderLSTM, stepper
 from spacy_rst.nn.pointer.pointer import PointerNetwork
@@ -144,6 +145,41 @@ def test_heads_that_score_together_give_the_mean_of_their_own_scores():
         together = joined(*StepScorer(heads, encoded).score(decode, starts, ends, slice(0, 8)))
     assert alone.std(0).min() > 1e-3
     assert torch.allclose(together, alone.mean(0), atol=1e-5)
+
+
+def decode_texts(head, lengths, **options):
+    """Half of the boundaries are certain, and some of those lie within a block."""
+    layouts = []
+    for n in lengths:
+        kinds = (random_scores(n, n + 1) > 0).long()
+        layouts.append(Marks(kinds, True, block_depths=(torch.arange(n + 1) % 7 > 0).long()))
+    batch = Batch.pad([random_scores(n, n, 6) for n in lengths], layouts)
+    with torch.no_grad():
+        return [found[0] for found in head.decode(batch, SearchOptions(**options))]
+
+
+@pytest.mark.parametrize("part", [2, 5, 16])
+def test_a_long_texts_parts_differ_from_one_search_only_by_the_decoders_memory(part, monkeypatch):
+    torch.manual_seed(0)
+    head, lengths = PointerNetwork(6, LABELS, width=8, dropout=0.0).eval(), [90, 12, 61]
+    head.boundary_scorer.output.bias.data.zero_()
+    head.split_query.weight.data *= 30
+    whole, beams = decode_texts(head, lengths), decode_texts(head, lengths, beam_width=2)
+    with monkeypatch.context() as patch:
+        for name, value in {"LONG": 20, "PART": part, "GROUP": 3}.items():
+            patch.setattr(parts, name, value)
+        cut, wide = decode_texts(head, lengths), decode_texts(head, lengths, beam_width=2)
+        assert [a.score == b.score for a, b in zip(whole, cut, strict=True)] == [False, True, False]
+        assert [parse.score for parse in wide] == [parse.score for parse in beams]
+        assert decode_texts(head, [61])[0].splits == cut[2].splits
+
+        head.decoder.weight_hh_l0.data.zero_()
+        head.decoder.bias_ih_l0.data[8:16] = -50  # Its gate now forgets everything.
+        cut = decode_texts(head, lengths)
+    for ours, expected in zip(cut, decode_texts(head, lengths), strict=True):
+        assert (ours.splits, ours.labels) == (expected.splits, expected.labels)
+        assert ours.split_log_probs == approx(expected.split_log_probs, abs=1e-4)
+        assert ours.score == approx(expected.score, abs=1e-3)
 
 
 def test_samples_follow_the_pointers_probabilities():

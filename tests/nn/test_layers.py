@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from spacy_rst.nn import layers
+from spacy_rst.nn import boundaries, layers, signals
+from spacy_rst.nn.batch import Split
 
 
 @pytest.mark.parametrize("steps", [3, 20, 45])
@@ -12,3 +13,18 @@ def test_an_lstm_gives_the_same_by_cells_whole_and_in_parts(monkeypatch, steps):
     found, expected = layers.run_lstm(lstm, rows), lstm(rows)[0]
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(*(torch.autograd.grad(x.sum(), rows) for x in (found, expected)))
+
+
+def test_slices_do_not_change_what_is_read(monkeypatch):
+    torch.manual_seed(0)
+    head, scorer = signals.SignalHead(4, ["a", "b"]).eval(), boundaries.BoundaryScorer(4, 3, 0.0)
+    vectors, nodes = torch.randn(1, 22, 4), [Split(0, 9, 22), Split(9, 15, 22)]
+    above = signals.Ancestors.of(nodes, ["NS:x", "NN:y"], vectors.device)
+
+    def read():
+        return scorer(vectors), *head(layers.in_slices(head.project, vectors)[0], above)
+
+    whole = read()
+    for module in (layers, boundaries, signals):
+        monkeypatch.setattr(module, "SLICE", 7)
+    torch.testing.assert_close(read(), whole)

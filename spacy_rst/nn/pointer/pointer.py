@@ -1,28 +1,26 @@
 """The default network: a pointer over the boundaries that a scorer does not rule out."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ...tree.relations import relation_class, split_label
-from ..batch import IMPOSSIBLE, PARAGRAPH, Batch, Gold, Parse, SearchOptions, Spans
+from ..batch import PARAGRAPH, Batch, Gold, Parse, SearchOptions, Spans
 from ..boundaries import Boundaries, BoundaryScorer, Stretches, boundary_loss, read_boundaries
 from ..labelling import label_hypotheses, label_targets
-from ..layers import BiLSTM, embedding, feed_forward, stack, take
+from ..layers import BiLSTM, embedding, feed_forward, in_slices, stack, take
 from ..network import Network
 from ..threads import spread
-from .decoder import DecoderLSTM, stepper
-from .search import Step, gold_decisions, search
-from .steps import SIZES, Encoded, StepScorer, closing_odds, size_bucket
+from .decoder import DecoderLSTM
+from .parts import find_trees
+from .search import gold_decisions
+from .steps import MASKED, SIZES, Encoded, StepScorer, closing_odds, size_bucket
 
 #: A boundary is a candidate above this probability, and never counts as less likely.
 CANDIDATE = 0.1
 SIZE_WIDTH = 32
-#: Stands for minus infinity where a softmax could otherwise see nothing else.
-MASKED = -1e4
 
 
 class PointerNetwork(Network):
@@ -65,7 +63,7 @@ class PointerNetwork(Network):
     def narrow(self, batch: Batch) -> Tensor:
         """The BiLSTM's input, (texts, tokens, width)."""
         paragraphs = (batch.kinds[:, :-1] == PARAGRAPH).long()
-        return self.project(batch.vectors).add_(self.starts_paragraph(paragraphs))
+        return in_slices(self.project, batch.vectors).add_(self.starts_paragraph(paragraphs))
 
     def read_tokens(self, narrowed: Tensor, lengths: Tensor) -> Tensor:
         """The BiLSTM's input and output, (texts, tokens, 2 * width)."""
@@ -209,26 +207,13 @@ def decode_together(
     boundaries = read_boundaries(logits, batch)
     stretches = Stretches(boundaries.probs > CANDIDATE, batch)
     encoded = [head.read_stretches(tokens.pop(head), stretches, boundaries) for head in heads]
-    scorer = StepScorer(heads, encoded)
-    advance = stepper([head.decoder for head in heads], len(logits), options.beam_width)
-
-    def point(step: Step) -> Tensor:
-        decode = partial(advance, step.parents)
-        splits, close = scorer.score(decode, step.starts, step.ends, step.window)
-        close = torch.where(step.may_close, close, IMPOSSIBLE)[..., None]
-        splits = torch.where(step.may_split, splits, MASKED).log_softmax(2)
-        # Closing is decided here, not searched: a beam would favour it for ending the steps.
-        closes = close > 0
-        chosen = torch.where(closes, 0.0, splits) + F.logsigmoid(close.abs())
-        return chosen.masked_fill_(closes != step.at_end, IMPOSSIBLE)
-
-    beams = search(
-        point,
+    beams = find_trees(
+        StepScorer(heads, encoded),
+        [head.decoder for head in heads],
         stretches.counts,
         depths=stretches.depths(batch, boundaries, sentences=options.sentence_constraint),
         certain=stretches.at_edges(boundaries.certain),
-        beam_width=options.beam_width,
-        sampling=options.sampling,
+        options=options,
     )
     return label_hypotheses(
         [beam[: options.n_best] for beam in beams],

@@ -73,11 +73,13 @@ def search(
     certain: Tensor,
     beam_width: int = 1,
     sampling: bool = False,
+    leave: Tensor | int = 1,
 ) -> list[list[Hypothesis]]:
     """The best trees of each text, best first. A beam of one is greedy search.
 
     With `sampling`, they are `beam_width` trees drawn by their probabilities, in no order.
     stretches: (texts,), the number in each text. depths, certain: (texts, edges).
+    leave: (texts, 1). Below the root, a span of at most so many stretches is left undivided.
     """
     texts, most_steps, device = len(stretches), int(stretches.max()) - 1, stretches.device
     beam = torch.arange(beam_width, device=device).expand(texts, -1)
@@ -127,8 +129,8 @@ def search(
 
         cell = 1 + n * beam_width
         cells[:, cell : cell + beam_width] = torch.stack([split, end, stack], dim=2)
-        stack = torch.where(end - split > 1, beam + cell, stack)
-        has_left = ((split < end) & (split - start > 1))[..., None]
+        stack = torch.where(end - split > leave, beam + cell, stack)
+        has_left = ((split < end) & (split - start > leave))[..., None]
         left = torch.stack([start, split, stack], dim=2)
         start, end, stack = torch.where(has_left, left, cells[rows, stack]).unbind(2)
 

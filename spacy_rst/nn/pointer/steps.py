@@ -1,6 +1,7 @@
 """One step of the default pointer: the scores of a span's splits, and of closing it."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,8 @@ from ..layers import stack, take
 
 #: Half-octaves of tokens. The last takes every span of 1,448 tokens or more.
 SIZES = 22
+#: Stands for minus infinity where a softmax could otherwise see nothing else.
+MASKED = -1e4
 
 
 def size_bucket(tokens: Tensor) -> Tensor:
@@ -90,6 +93,17 @@ class StepScorer:
         self.priors, self.biases = stack(priors).mean(0)[:, None], stack(biases).mean(0)
         self.outputs = torch.cat(outputs, dim=1) / len(heads)
         self.buckets = size_bucket(torch.arange(2 ** (SIZES // 2), device=keys.device))
+
+    def of_parts(self, text: int, edges: Tensor) -> "StepScorer":
+        """A scorer whose texts are parts of this one's `text`. edges: (parts, n), consecutive."""
+        parts = copy(self)
+        parts.first_rows = self.first_rows[text] + edges[:, :1]
+        parts.edges, parts.log_absent = self.edges[text, edges], self.log_absent[text, edges]
+        parts.priors, parts.keys = (
+            self.priors[text, 0, edges[:, None]],
+            self.keys.mT[text, edges].mT,
+        )
+        return parts
 
     def score(
         self, decode: Callable[[Tensor], Tensor], starts: Tensor, ends: Tensor, window: slice
