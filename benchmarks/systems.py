@@ -1,16 +1,15 @@
-"""Time one system on one job, in a process of its own. Peers run this in their environments.
+"""One system in a process of its own, timed on request. Peers run this in their environments.
 
-Usage: python systems.py SYSTEM JOB.json RESULT.json
+Usage: python systems.py SYSTEM JOB.json. Requests and answers are lines of JSON.
 """
 
 import itertools
 import json
+import os
 import re
-import statistics
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,6 @@ from typing import Any
 #: Takes documents, each with its "text" and its gold "edus".
 Parser = Callable[[list[dict[str, Any]]], Any]
 SECONDS: dict[str, list[float]] = {}
-#: A fast system repeats the job for this long, so that a moment's noise does not set its figure.
-MIN_SECONDS = 20
 EDUS = ["The ferry stayed in port", "because the wind rose."]
 SENTENCE = [{"text": " ".join(EDUS), "edus": EDUS}]
 
@@ -73,7 +70,7 @@ def ours(job: dict[str, Any], model: str, precision: str = "auto") -> Parser:
         clock(pointer.PointerNetwork, method, "network")
     clock(BoundaryScorer, "forward", "network")
     clock(pointer, "StepScorer", "search")
-    clock(pointer, "search", "search")
+    clock(pointer, "find_trees", "search")
     for owner, name in (
         (wrapper, "_in_tree"),
         (SignalHead, "decode"),
@@ -155,27 +152,29 @@ def peak_gib(pid: str = "self") -> float:
     return own + sum(map(peak_gib, children.split()))
 
 
-def main(system: str, job_file: str, result_file: str) -> None:
+def timed_passes(parse: Parser, documents: list[dict[str, Any]], seconds: float) -> dict[str, Any]:
+    """Parse some documents, and again until so many seconds have gone."""
+    for times in SECONDS.values():
+        times.clear()
+    passes, used = list[float](), time.process_time()
+    while not passes or sum(passes) < seconds:
+        start = time.perf_counter()
+        parse(documents)
+        passes.append(time.perf_counter() - start)
+    used = time.process_time() - used
+    shares = {part: sum(times) / used for part, times in SECONDS.items()}
+    return {"passes": passes, "shares": shares, "gib": peak_gib()}
+
+
+def main(system: str, job_file: str) -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Whatever a system prints must not pass for an answer.
     start, job = time.perf_counter(), json.loads(Path(job_file).read_text(encoding="utf-8"))
     parse = SYSTEMS[system](job)
     parse(SENTENCE)
-    result: dict[str, Any] = {"first": time.perf_counter() - start}
-    Path(f"{result_file}.ready").touch()
-    while len(list(Path().glob("*.ready"))) < job["processes"]:
-        time.sleep(0.05)
-    for times in SECONDS.values():
-        times.clear()
-    passes, seconds, ready, used = 0, 0.0, time.perf_counter(), time.process_time()
-    while seconds < MIN_SECONDS:
-        parse(job["documents"])
-        passes, seconds = passes + 1, time.perf_counter() - ready
-    used = time.process_time() - used
-    result |= {"pass": seconds / passes, "gib": peak_gib()}
-    result["shares"] = {part: sum(times) / used for part, times in SECONDS.items()}
-    result["sentence"] = statistics.median(
-        timeit.repeat(lambda: parse(SENTENCE), number=1, repeat=31)
-    )
-    Path(result_file).write_text(json.dumps(result), encoding="utf-8")
+    print(time.perf_counter() - start, file=answers, flush=True)
+    for request in sys.stdin:
+        print(json.dumps(timed_passes(parse, **json.loads(request))), file=answers, flush=True)
 
 
 if __name__ == "__main__":

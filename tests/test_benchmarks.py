@@ -7,7 +7,7 @@ from spacy.vocab import Vocab
 from trees import build
 
 import spacy_rst
-from benchmarks import hold_out
+from benchmarks import hold_out, speed
 from benchmarks.compare import gain_interval
 from benchmarks.errors import LEVELS, outcomes
 from spacy_rst.training.corpus import read_docs
@@ -56,3 +56,8 @@ def test_held_out_genres_are_in_neither_train_nor_dev(tmp_path):
         assert [doc.text for doc in read_docs(tmp_path / f"out/{split}.spacy", Vocab())] == [kept]
     with raises(typer.BadParameter, match="poems is none of bio, news, vlog"):
         hold_out.main("poems", tmp_path, tmp_path / "out")
+
+
+def test_each_turn_counts_the_same_in_a_rate():
+    turns = [{"passes": [1.0, 1.0, 1.0]}, {"passes": [3.0]}]
+    assert speed.rate([{"text": "a b c"}, {"text": "d"}], turns) == 2
