@@ -106,6 +106,7 @@ commands:
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/teacher --no-score --config best
         --seed ${vars.seed} --gpu-id ${vars.gpu_id}
+    deps: ['corpus/${vars.name}', configs/best.cfg]
     outputs: [training/teacher/model-best]
 
   - name: start-en
@@ -117,6 +118,7 @@ commands:
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/en-start ${vars.finishing}
         --start training/en-hardened --config best --epochs 2 --rate 0.0005
+    deps: ['${vars.texts}', training/teacher/model-best, assets/constructions.txt]
     outputs: [training/en-start/model-best]
 
   - name: fit-en-large
@@ -136,12 +138,11 @@ commands:
       - >-
         python -m spacy rst distill '${vars.texts}' training/en-taught ${vars.teaching}
         --start training/en-single --config best --degraded 0.5
-      - >-
-        python -m spacy rst train 'corpus/${vars.name}' training/en-tuned ${vars.finishing}
-        --start training/en-taught --config best --epochs 2 --rate 0.0005
       # Dev cannot see the rare constructions, which only these epochs bring back. So keep the last.
-      - python -m spacy rst calibrate training/en-tuned/model-last 'corpus/${vars.name}/dev.spacy' --degraded
-      - python -m spacy rst export training/en-tuned/model-last training/en --overwrite
+      - >-
+        python -m spacy rst train 'corpus/${vars.name}' training/en ${vars.finishing}
+        --start training/en-taught --config best --epochs 2 --rate 0.0005 --keep-last
+      - python -m scripts.fit_signals training/en/model-best/rst_parser 'corpus/${vars.name}'
 
   - name: teach-en-fast
     help: Train `en-fast` on the treebank, on the first teacher's trees, and on the treebank again
@@ -155,6 +156,7 @@ commands:
       - >-
         python -m spacy rst train 'corpus/${vars.name}' training/en-fast ${vars.finishing}
         --start training/en-fast-taught --config best --epochs 2 --rate 0.0005 --degraded 0.25
+      - python -m scripts.fit_signals training/en-fast/model-best/rst_parser 'corpus/${vars.name}'
 
   - name: start-en-tiny
     help: Train the tiny config on the first teacher's trees, and then on the treebank

@@ -122,7 +122,7 @@ def test_each_step_toward_a_shipped_model_starts_from_an_earlier_one(root, model
     config, made = load_project_config(root), ["en-large"]
     scripts = {command["name"]: command["script"] for command in config["commands"]}
     for line in (line for name in config["workflows"][model][2:] for line in scripts[name]):
-        words = shlex.split(line.replace("/model-last", ""))[3:]
+        words = shlex.split(line.replace("/model-best/rst_parser", ""))[3:]
         if words[1] in ("train", "distill"):
             command = get_command(spacy_rst.cli.app).commands[words[1]]
             given = command.make_context(words[1], words[2:]).params

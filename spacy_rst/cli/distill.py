@@ -56,6 +56,7 @@ def distill(
         augment=True,
         degraded=degraded,
         rate=rate,
+        keep_last=True,  # Agreement would choose a teacher over its own student.
         is_taught=True,
     )
     records = Inputs(

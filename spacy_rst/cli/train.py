@@ -48,6 +48,9 @@ def train(
         Path | None, typer.Option(help="Augment with this file of short labelled texts as well.")
     ] = None,
     degraded: Degraded = None,
+    keep_last: Annotated[
+        bool, typer.Option("--keep-last", help="Keep the last epoch, not the best one on dev.")
+    ] = False,
     keep_tokens: KeepTokens = False,
     relations: Relations = "",
     unattached: Unattached = "keep",
@@ -80,6 +83,7 @@ def train(
         constructions=constructions,
         degraded=degraded,
         rate=rate,
+        keep_last=keep_last,
     )
     wants_raw = choice(text, ("raw", "tree"), "--text") == "raw"
     loader = make_loader(encoding, relations, unattached, right_first, wants_raw)

@@ -45,6 +45,8 @@ class Recipe:
     #: The share of the examples that augmenting degrades. Giving one turns augmenting on.
     degraded: float | None = None
     rate: float = 0.0
+    #: Whether the last epoch is the result, whatever dev says.
+    keep_last: bool = False
     #: Whether the trees are a teacher's, and not people's.
     is_taught: bool = False
 

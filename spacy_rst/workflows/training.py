@@ -104,12 +104,11 @@ class _Run:
             overrides[f"{PARSER}.pretrained"] = self.start
         spacy_train(self.recipe.config, self.output, use_gpu=self.gpu_id, overrides=overrides)
         _keep_better(self.best_so_far, self.output / "model-best")
-        if self.recipe.is_taught:
-            # Agreement would choose a teacher over its own student, and a fit to it is too sure.
+        if self.recipe.keep_last:
             shutil.copytree(
                 self.output / "model-last", self.output / "model-best", dirs_exist_ok=True
             )
-        else:
+        if not self.recipe.is_taught:  # A fit to a teacher's trees is too sure.
             self._calibrate()
         self.checkpoint.unlink(missing_ok=True)
         shutil.rmtree(own_cache, ignore_errors=True)

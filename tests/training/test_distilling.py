@@ -1,3 +1,4 @@
+import itertools
 import json
 from pathlib import Path
 
@@ -92,6 +93,18 @@ def test_a_model_that_teaches_itself_keeps_what_it_learned(rst, texts):
     folders = (TEACHER, Path("out/model-last"), Path("out/model-best"))
     first, last, best = ((each / "rst_parser/network.safetensors").read_bytes() for each in folders)
     assert first != last == best
+
+
+@pytest.mark.parametrize("keeps_last", [False, True])
+def test_training_keeps_the_last_epoch_on_request(rst, here, tiny_corpus, keeps_last, monkeypatch):
+    falling = itertools.count(0.9, -0.1)
+    monkeypatch.setattr(
+        "spacy.training.loop.create_evaluation_callback", lambda *_: lambda: (next(falling), {})
+    )
+    options = ["--start", TEACHER, "--config", "best", "--epochs", 1, "--no-score"]
+    rst("train", tiny_corpus, "out", *options, *["--keep-last"] * keeps_last)
+    last, best = (Path(f"out/model-{n}/rst_parser/network.safetensors") for n in ("last", "best"))
+    assert (last.read_bytes() == best.read_bytes()) == keeps_last
 
 
 def test_distilling_a_folder(rst, here, texts, root, tiny_encoder, monkeypatch):
