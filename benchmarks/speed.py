@@ -162,8 +162,8 @@ def long_document(texts: Iterable[str], device: str) -> None:
         if count_words(apart) < 100_000:
             apart.append({"text": text})
     book = [{"text": "\n\n".join(document["text"] for document in apart)}]
-    with running(["en"], device) as (runner,):
-        before, joined, after = map(runner.turn, (apart, book, apart))
+    with running(["en"] * 2, device) as (one, other):  # Two, so that the peak is the book's own.
+        before, joined, after = one.turn(apart), other.turn(book), one.turn(apart)
     long, short = rate(book, [joined]), rate(apart, [before, after])
     print_table(
         ["Words in one document", "Words a second", "Of the short ones' rate", "Peak GiB"],

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from .threads import spread
 
@@ -32,6 +33,13 @@ def stack(tensors: Sequence[Tensor]) -> Tensor:
 def in_slices(layer: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
     """Run a layer that reads each token by itself on rows, (texts, tokens, width)."""
     return torch.cat(spread(layer, rows.split(SLICE, dim=1)), dim=1)
+
+
+def convolve(layer: nn.Conv1d, rows: Tensor) -> Tensor:
+    """A convolution that keeps the length of rows, (n, width). A CPU's own is slow to set up."""
+    (size,) = layer.kernel_size
+    windows = F.pad(rows, (0, 0, size // 2, size // 2)).unfold(0, size, 1)
+    return F.linear(windows.flatten(1), layer.weight.flatten(1), layer.bias)
 
 
 def feed_forward(inputs: int, outputs: int, dropout: float) -> nn.Sequential:

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from ..tree.overlay import CONNECTIVE, SPEAKER
 from ..tree.relations import GUM_RELATIONS, split_label
 from .batch import Anchor, Split
-from .layers import SLICE, embedding, feed_forward
+from .layers import SLICE, convolve, embedding, feed_forward
 from .threads import spread
 
 #: The kinds of signal that are learned. The others' F1 on GUM's dev split stays under 70.
@@ -113,7 +113,7 @@ class SignalHead(nn.Module):
         own, seen = slice(first, first + SLICE), slice(max(first - SIGHT, 0), first + SLICE + SIGHT)
         states = words[seen] + self.places(above.places[seen])
         for layer in self.context:
-            states = states + self.dropout(F.gelu(layer(states.T).T))
+            states = states + self.dropout(F.gelu(convolve(layer, states)))
         states = states[first - seen.start :][:SLICE]
         ties = self._ties(self.query(states), above.features[own])
         ties = ties.masked_fill(above.splits[own, None] == 0, MASKED)

@@ -28,3 +28,9 @@ def test_slices_do_not_change_what_is_read(monkeypatch):
     for module in (layers, boundaries, signals):
         monkeypatch.setattr(module, "SLICE", 7)
     torch.testing.assert_close(read(), whole)
+
+
+def test_convolve_is_the_layers_own_convolution():
+    layer = torch.nn.Conv1d(4, 3, 5, padding=2)
+    for rows in (torch.randn(1, 4), torch.randn(9, 4)):
+        torch.testing.assert_close(layers.convolve(layer, rows), layer(rows.T).T)
