@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -113,7 +113,7 @@ class SignalHead(nn.Module):
         own, seen = slice(first, first + SLICE), slice(max(first - SIGHT, 0), first + SLICE + SIGHT)
         states = words[seen] + self.places(above.places[seen])
         for layer in self.context:
-            states = states + self.dropout(F.gelu(convolve(layer, states)))
+            states = states + self.dropout(F.gelu(convolve(cast(nn.Conv1d, layer), states)))
         states = states[first - seen.start :][:SLICE]
         ties = self._ties(self.query(states), above.features[own])
         ties = ties.masked_fill(above.splits[own, None] == 0, MASKED)
