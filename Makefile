@@ -15,7 +15,7 @@ test: .venv/.tools
 	$(BIN)/python -m spacy rst download en-large
 	$(BIN)/python -m spacy rst download en-tiny
 	$(BIN)/python -m spacy rst download xx
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .venv/.package: setup.cfg
 	$(PYTHON) -m venv .venv

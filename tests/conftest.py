@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -18,6 +19,7 @@ from typer.testing import CliRunner
 import spacy_rst
 import spacy_rst.cli  # noqa: F401
 
+gc.set_threshold(100_000)  # A full collection walks every object of PyTorch and transformers.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

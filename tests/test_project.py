@@ -2,11 +2,13 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import spacy
@@ -16,6 +18,7 @@ from spacy.tokens import DocBin
 from tiny import examples_of, learner, shrink
 from trees import TREEBANK, build
 from typer.main import get_command
+from typer.testing import CliRunner
 from weasel.util import load_project_config
 
 import spacy_rst
@@ -36,17 +39,39 @@ RAW = "Acme (a maker of anvils) fell after sales slowed.\n\nIt will cut prices.\
 
 
 @pytest.fixture
-def project(root, here, tiny_encoder):
+def step(rst):
+    """Run a line of a project's script in this process, which has imported everything."""
+
+    def run(command, capture=False):
+        python, flag, module, *arguments = command
+        assert Path(python).name.startswith("python") and flag == "-m"
+        if [module, *arguments[:1]] == ["spacy", "rst"]:
+            rst(*arguments[1:])
+        else:
+            with patch.object(sys, "argv", [module, *arguments]), pytest.raises(SystemExit) as end:
+                runpy.run_path(module.replace(".", "/") + ".py", run_name="__main__")
+            assert not end.value.code
+
+    return run
+
+
+@pytest.fixture
+def project(root, here, tiny_encoder, step, monkeypatch):
+    monkeypatch.setattr("weasel.cli.run.run_command", step)
     for name in ("configs", "scripts"):
         shutil.copytree(root / name, here / name)
     shutil.copy(root / "project.yml", here)
 
-    def run(command, **variables):
+    def run(command, apart=False, **variables):
         if "start" not in variables:
             variables |= {"encoder": tiny_encoder, "layers": "1,2"}
         options = [f"--vars.{name}={value}" for name, value in {"epochs": 1, **variables}.items()]
-        weasel = [sys.executable, "-m", "spacy", "project", "run"]
-        subprocess.run([*weasel, command, ".", *options], check=True)
+        arguments = ["project", "run", command, ".", *options]
+        if apart:
+            subprocess.run([sys.executable, "-m", "spacy", *arguments], check=True)
+        else:
+            result = CliRunner().invoke(spacy.cli.app, arguments, catch_exceptions=False)
+            assert not result.exit_code, result.output
 
     return run
 
@@ -75,7 +100,7 @@ def test_train_fetches_gum_and_a_second_run_keeps_the_first_model(project, here)
 
     project("fit", start="training/en")
     assert saved(here / "training/en.1") == first
-    project("export")
+    project("export", apart=True)
     exported = json.loads((here / "spacy_rst/models/en/config.json").read_text())
     assert exported["model"] == first["model"]
 
@@ -177,18 +202,15 @@ def test_xx(project, here, tiny_encoder, tiny_treebank):
     assert nlp(chinese.text)._.rst_tree.labels == build(TREEBANK["harvest"]).labels
 
 
-def test_commands_that_are_split_the_windows_way(project, here, tiny_treebank, tiny_encoder, rst):
+def test_commands_that_are_split_the_windows_way(project, here, tiny_treebank, tiny_encoder, step):
     shutil.copytree(tiny_treebank, here / "my trees")
     chosen = {"treebank": "my trees", "encoder": str(tiny_encoder), "epochs": 1, "width": 16}
     config = load_project_config(here, overrides={f"vars.{k}": v for k, v in chosen.items()})
     scripts = {command["name"]: command["script"] for command in config["commands"]}
     for line in (line for name in config["workflows"]["train"] for line in scripts[name]):
-        _, *arguments = shlex.split(line, posix=False)  # As Weasel does there.
-        assert any(argument.startswith("'") for argument in arguments)
-        if "rst" in arguments:
-            rst(*arguments[3:])
-        else:
-            subprocess.run([sys.executable, *arguments], check=True)
+        words = shlex.split(line, posix=False)  # As Weasel does there.
+        assert any(word.startswith("'") for word in words)
+        step(words)
     assert json.loads((here / "training/en/test.json").read_text())["documents"] == 3
 
 

@@ -182,13 +182,13 @@ def corpus(tmp_path_factory, rst):
     path = tmp_path_factory.mktemp("corpus") / "many.jsonl"
     count = 2 * worker.BATCH_DOCUMENTS + 10
     path.write_text(jsonl({"id": n, "text": f"{n} left as it rained"} for n in range(count)))
-    plain = rst("parse", path, "-m", "en-fast", "-f", "jsonl").stdout
+    plain = rst("parse", path, "-m", "en-tiny", "-f", "jsonl").stdout
     assert [row["id"] for row in lines(plain)] == list(range(count))
     return path, plain
 
 
 def command(corpus, *options):
-    parse = ["rst", "parse", str(corpus[0]), "-m", "en-fast", "-o", "out.jsonl"]
+    parse = ["rst", "parse", str(corpus[0]), "-m", "en-tiny", "-o", "out.jsonl"]
     return [sys.executable, "-m", "spacy", *parse, *options]
 
 
@@ -211,15 +211,7 @@ def test_a_killed_run_resumes_to_the_same_trees(rst, here, corpus):
     assert sorted(path.name for path in here.iterdir()) == [".out.jsonl.done", "out.jsonl"]
 
 
-def test_ray_gives_the_same_trees(here, corpus):
-    pytest.importorskip("ray.data", reason="needs the ray extra")
-    # Ray lowers its workers' priority, so other tests on a small machine would starve them.
-    environment = {**os.environ, "RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
-    subprocess.run(command(corpus, "--ray", "local"), env=environment, check=True, timeout=400)
-    assert Path("out.jsonl").read_text() == corpus[1]
-
-
-def test_a_killed_driver_takes_its_local_ray_along(here, corpus):
+def test_ray_gives_the_same_trees_and_a_killed_driver_takes_it_along(here, corpus):
     pytest.importorskip("ray.data", reason="needs the ray extra")
     import psutil  # Ray brings it.
 
@@ -230,5 +222,12 @@ def test_a_killed_driver_takes_its_local_ray_along(here, corpus):
             time.sleep(0.2)
         process.kill()
     assert process.returncode == -signal.SIGKILL
-    _, left = psutil.wait_procs(family, timeout=150)  # Ray's agents linger for a minute.
+
+    # Ray lowers its workers' priority, so other tests on a small machine would starve them.
+    environment = {**os.environ, "RAY_worker_niceness": "0"}
+    again = command(corpus, "--ray", "local", "--overwrite")
+    subprocess.run(again, env=environment, check=True, timeout=400)
+    assert Path("out.jsonl").read_text() == corpus[1]
+
+    _, left = psutil.wait_procs(family, timeout=150)  # The first run's agents linger for a minute.
     assert not [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
