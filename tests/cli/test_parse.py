@@ -222,6 +222,7 @@ def test_ray_gives_the_same_trees_and_a_killed_driver_takes_it_along(here, corpu
             time.sleep(0.2)
         process.kill()
     assert process.returncode == -signal.SIGKILL
+    deadline = time.monotonic() + 150  # Ray's agents linger for a minute.
 
     # Ray lowers its workers' priority, so other tests on a small machine would starve them.
     environment = {**os.environ, "RAY_worker_niceness": "0"}
@@ -229,5 +230,5 @@ def test_ray_gives_the_same_trees_and_a_killed_driver_takes_it_along(here, corpu
     subprocess.run(again, env=environment, check=True, timeout=400)
     assert Path("out.jsonl").read_text() == corpus[1]
 
-    _, left = psutil.wait_procs(family, timeout=150)  # The first run's agents linger for a minute.
+    _, left = psutil.wait_procs(family, timeout=max(deadline - time.monotonic(), 0))
     assert not [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
