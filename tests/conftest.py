@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 # Tests run in several processes, whose threads would only get in each other's way.
@@ -98,17 +99,22 @@ def tiny_treebank(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def rst():
-    """Run `spacy rst ...` in this process, and check its exit status unless that is None."""
+def spacy_cli():
+    """Run `spacy ...` in this process, and check its exit status unless that is None."""
 
     def run(*arguments, status=0, stdin=None):
         result = CliRunner().invoke(
-            app, ["rst", *map(str, arguments)], input=stdin, catch_exceptions=False
+            app, [*map(str, arguments)], input=stdin, catch_exceptions=False
         )
         assert status in (None, result.exit_code), result.output
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def rst(spacy_cli):
+    return partial(spacy_cli, "rst")
 
 
 @pytest.fixture(scope="session")

@@ -11,13 +11,11 @@ import numpy as np
 import pytest
 import spacy
 import torch
-from spacy.cli import app
 from spacy.cli.package import package
 from spacy.cli.train import train
 from thinc.api import Adam
 from tiny import examples_of, learner, shrink
 from trees import HARVEST, TREEBANK, build
-from typer.testing import CliRunner
 
 from benchmarks.synthetic import write_corpus
 from spacy_rst.layers.wrapper import shim_of
@@ -77,7 +75,7 @@ def test_a_trained_pipeline_learns_on_and_pickles(run, way):
 
 
 @pytest.mark.parametrize("name", [path.name for path in sorted(CONFIGS.glob("*.cfg"))])
-def test_spacy_debug(name, tiny_encoder, tmp_path, needs_pipeline):
+def test_spacy_debug(name, tiny_encoder, tmp_path, needs_pipeline, spacy_cli):
     corpus = write_corpus(tmp_path / "train.spacy", 100, 1)  # spaCy counts fewer as an error.
     config = spacy.util.load_config(CONFIGS / name)
     if config["paths"]["vectors"]:
@@ -86,8 +84,7 @@ def test_spacy_debug(name, tiny_encoder, tmp_path, needs_pipeline):
     shrink(config["components"], tiny_encoder)
     config.to_disk(tmp_path / name, interpolate=False)
     for command in ("config", "data"):
-        result = CliRunner().invoke(app, ["debug", command, str(tmp_path / name)])
-        assert result.exit_code == 0, (result.output, result.exception)
+        spacy_cli("debug", command, tmp_path / name)
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

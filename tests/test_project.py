@@ -18,7 +18,6 @@ from spacy.tokens import DocBin
 from tiny import examples_of, learner, shrink
 from trees import TREEBANK, build
 from typer.main import get_command
-from typer.testing import CliRunner
 from weasel.util import load_project_config
 
 import spacy_rst
@@ -56,7 +55,7 @@ def step(rst):
 
 
 @pytest.fixture
-def project(root, here, tiny_encoder, step, monkeypatch):
+def project(root, here, tiny_encoder, spacy_cli, step, monkeypatch):
     monkeypatch.setattr("weasel.cli.run.run_command", step)
     for name in ("configs", "scripts"):
         shutil.copytree(root / name, here / name)
@@ -70,8 +69,7 @@ def project(root, here, tiny_encoder, step, monkeypatch):
         if apart:
             subprocess.run([sys.executable, "-m", "spacy", *arguments], check=True)
         else:
-            result = CliRunner().invoke(spacy.cli.app, arguments, catch_exceptions=False)
-            assert not result.exit_code, result.output
+            spacy_cli(*arguments)
 
     return run
 
